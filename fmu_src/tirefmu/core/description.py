@@ -1,0 +1,127 @@
+"""modelDescription.xml for FMI 2.0, from a model's class."""
+
+import inspect
+import uuid
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement
+
+from pythonfmu.enums import Fmi2Causality, Fmi2Initial, Fmi2Variability
+
+from tirefmu.core.dependencies import dependencies
+from tirefmu.core.errors import ModelError
+from tirefmu.core.layout import Derivative, Layout, Variable, layout_of
+from tirefmu.core.units import DISPLAY_UNITS, base_unit
+from tirefmu.core.variables import Input, Output, Parameter
+
+CO_SIMULATION = {
+    "canHandleVariableCommunicationStepSize": "true",
+    "canNotUseMemoryManagementFunctions": "true",
+    "canGetAndSetFMUstate": "true",
+    "canSerializeFMUstate": "true",
+}
+
+
+def summary(model: type) -> str:
+    return (inspect.getdoc(model) or "").partition("\n")[0]
+
+
+@cache
+def identity(model: type, code: str = "") -> str:
+    """A GUID that follows from the model's variables and `code`, so that the same input gives the same FMU."""
+    variables = [(v.name, v.declaration.unit, v.start) for v in layout_of(model).variables.values()]
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, repr((model.__module__, model.__name__, variables, code))))
+
+
+def fmi_attributes(variable: Variable) -> dict[str, Any]:
+    declaration = variable.declaration
+    description = declaration.description
+    if isinstance(declaration, Input):
+        return {"description": description, "causality": Fmi2Causality.input, "variability": Fmi2Variability.continuous}
+    if isinstance(declaration, Parameter):
+        causality, variability, initial = Fmi2Causality.parameter, Fmi2Variability.fixed, Fmi2Initial.exact
+    else:
+        causality = Fmi2Causality.output if isinstance(declaration, Output) else Fmi2Causality.local
+        variability, initial = Fmi2Variability.continuous, Fmi2Initial.calculated
+        if isinstance(declaration, Output) and declaration.mean:
+            description += " (in co-simulation, the mean over the step)"
+    return {"description": description, "causality": causality, "variability": variability, "initial": initial}
+
+
+def _co_simulation(root: Element) -> None:
+    SubElement(root, "CoSimulation", modelIdentifier=root.attrib["modelName"], **CO_SIMULATION)
+
+
+def describe(model: Any, code: str = "", add_interfaces: Callable[[Element], None] = _co_simulation) -> Element:
+    layout = layout_of(model)
+    root = Element(
+        "fmiModelDescription",
+        fmiVersion="2.0",
+        modelName=model.__name__,
+        guid=identity(model, code),
+        description=summary(model),
+        generationTool="tirefmu",
+        variableNamingConvention="structured",
+        numberOfEventIndicators="0",
+    )
+    add_interfaces(root)
+    _add_units(SubElement(root, "UnitDefinitions"), layout)
+    categories = SubElement(root, "LogCategories")
+    SubElement(categories, "Category", name="logStatusError", description="Why a call failed")
+
+    experiment = model.default_experiment
+    times = {"startTime": experiment.start_time, "stopTime": experiment.stop_time, "stepSize": experiment.step_size}
+    SubElement(root, "DefaultExperiment", _as_text(times))
+
+    variables = SubElement(root, "ModelVariables")
+    for variable in layout.public:
+        _add_variable(variables, variable, layout)
+
+    structure = SubElement(root, "ModelStructure")
+    for tag, unknowns in zip(("Outputs", "Derivatives", "InitialUnknowns"), dependencies(layout), strict=True):
+        if unknowns:
+            element = SubElement(structure, tag)
+            for slot, knowns in unknowns.items():
+                SubElement(element, "Unknown", index=str(slot + 1), dependencies=" ".join(str(k + 1) for k in knowns))
+    return root
+
+
+def _add_units(parent: Element, layout: Layout) -> None:
+    displays: dict[str, dict[str, None]] = {}
+    for variable in layout.public:
+        unit, display = variable.declaration.unit, variable.declaration.display
+        displays.setdefault(unit, {})
+        if display:
+            if DISPLAY_UNITS.get(display, [None])[0] != unit:
+                known = ", ".join(f"{name} for {shown[0]}" for name, shown in DISPLAY_UNITS.items())
+                raise ModelError(f"{variable.name} in {unit} cannot be shown in {display}; there are {known}")
+            displays[unit][display] = None
+    for unit, names in displays.items():
+        element = SubElement(parent, "Unit", name=unit)
+        SubElement(element, "BaseUnit", _as_text(base_unit(unit)))
+        for name in names:
+            _, factor, offset = DISPLAY_UNITS[name]
+            SubElement(element, "DisplayUnit", _as_text({"name": name, "factor": factor, "offset": offset or None}))
+
+
+def _add_variable(parent: Element, variable: Variable, layout: Layout) -> None:
+    declaration = variable.declaration
+    common = {key: getattr(value, "name", value) for key, value in fmi_attributes(variable).items()}
+    element = SubElement(parent, "ScalarVariable", name=variable.name, valueReference=str(variable.slot), **common)
+    # FMI's minimum is inclusive; the FMU itself refuses the limit where that is exclusive.
+    details = {
+        "min": declaration.at_least if declaration.above is None else declaration.above,
+        "max": declaration.at_most,
+    }
+    if isinstance(declaration, Input | Parameter):
+        details["start"] = int(variable.start) if declaration.is_integer else variable.start
+    if isinstance(declaration, Derivative):
+        details["derivative"] = variable.slot + len(layout.derivatives) + 1
+    if not declaration.is_integer:
+        details |= {"unit": declaration.unit, "displayUnit": declaration.display}
+    SubElement(element, "Integer" if declaration.is_integer else "Real", _as_text(details))
+
+
+def _as_text(attributes: Mapping[str, object]) -> dict[str, str]:
+    return {key: str(value) for key, value in attributes.items() if value is not None}

@@ -1,0 +1,1 @@
+"""Packing a class as an FMU, in either runtime."""

@@ -1,0 +1,232 @@
+/* FMI 2.0 Co-Simulation over instance.h: which call is allowed when, and how a failure reaches the host. */
+
+#include "instance.h"
+
+#include "fmi2Functions.h"
+
+enum Mode { INSTANTIATED = 1, INITIALIZING = 2, STEPPING = 4, TERMINATED = 8, FAILED = 16, ANY_MODE = 31 };
+
+typedef struct {
+    Instance in;
+    fmi2CallbackLogger logger;
+    fmi2ComponentEnvironment environment;
+    char name[];
+} Component;
+
+/* Errors are logged even with logging off: they are the only explanation that the user gets. */
+static void log_error(fmi2CallbackLogger logger, fmi2ComponentEnvironment environment, const char *name, const char *text) {
+    if (logger) logger(environment, name, fmi2Error, "logStatusError", "%s", text);
+}
+
+static inline fmi2Status status(Component *c, int succeeded) {
+    if (succeeded) return fmi2OK;
+    c->in.state.mode = FAILED;
+    log_error(c->logger, c->environment, c->name, c->in.message);
+    return fmi2Error;
+}
+
+static int out_of_order(Component *c, const char *function) {
+    const int mode = c->in.state.mode;
+    return fail(&c->in, "%s cannot be called %s", function,
+                mode == INSTANTIATED   ? "before fmi2EnterInitializationMode"
+                : mode == INITIALIZING ? "before fmi2ExitInitializationMode"
+                : mode == TERMINATED   ? "after fmi2Terminate"
+                : mode == FAILED       ? "after an error; reset the instance, or restore a saved state"
+                                       : "after initialization");
+}
+
+#define ENTER(modes)                       \
+    Component *const c = component;        \
+    if (!c) return fmi2Error;              \
+    Instance *const in = &c->in;           \
+    if (!(in->state.mode & (modes))) return status(c, out_of_order(c, __func__))
+
+#define REQUIRE(condition, text) \
+    if (!(condition)) return status(c, fail(in, "%s: %s", __func__, text))
+
+#define ENTER_WITH_ARRAYS(modes) \
+    ENTER(modes);                \
+    REQUIRE(!count || (references && values), "an array is NULL")
+
+const char *fmi2GetTypesPlatform(void) { return fmi2TypesPlatform; }
+
+const char *fmi2GetVersion(void) { return fmi2Version; }
+
+fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, fmi2String resources,
+                              const fmi2CallbackFunctions *callbacks, fmi2Boolean visible, fmi2Boolean logging) {
+    const fmi2CallbackLogger logger = callbacks ? callbacks->logger : NULL;
+    const fmi2ComponentEnvironment environment = callbacks ? callbacks->componentEnvironment : NULL;
+    if (!name) name = "";
+    const char *refusal = !guid || strcmp(guid, GUID) ? "the GUID is not this binary's, " GUID
+                          : type != fmi2CoSimulation  ? "this FMU is for Co-Simulation"
+                                                      : NULL;
+    Component *c = refusal ? NULL : malloc(sizeof(Component) + strlen(name) + 1);
+    if (!c) {
+        log_error(logger, environment, name, refusal ? refusal : "out of memory");
+        return NULL;
+    }
+    c->logger = logger;
+    c->environment = environment;
+    strcpy(c->name, name);
+    fmi2Reset(c);
+    return c;
+}
+
+void fmi2FreeInstance(fmi2Component component) { free(component); }
+
+fmi2Status fmi2Reset(fmi2Component component) {
+    Component *const c = component;
+    if (!c) return fmi2Error;
+    reset(&c->in);
+    c->in.state.mode = INSTANTIATED;
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetDebugLogging(fmi2Component component, fmi2Boolean on, size_t count, const fmi2String categories[]) {
+    ENTER(ANY_MODE);
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetupExperiment(fmi2Component component, fmi2Boolean has_tolerance, fmi2Real tolerance,
+                               fmi2Real start_time, fmi2Boolean has_stop_time, fmi2Real stop_time) {
+    ENTER(INSTANTIATED);
+    return fmi2OK;
+}
+
+fmi2Status fmi2EnterInitializationMode(fmi2Component component) {
+    ENTER(INSTANTIATED);
+    in->state.mode = INITIALIZING;
+    return fmi2OK;
+}
+
+fmi2Status fmi2ExitInitializationMode(fmi2Component component) {
+    ENTER(INITIALIZING);
+    in->state.mode = STEPPING;
+    return status(c, initialize(in));
+}
+
+fmi2Status fmi2DoStep(fmi2Component component, fmi2Real time, fmi2Real length, fmi2Boolean no_rollback) {
+    ENTER(STEPPING);
+    return status(c, step(in, length));
+}
+
+fmi2Status fmi2Terminate(fmi2Component component) {
+    /* Hosts also terminate after an error, and a second error would hide the first. */
+    ENTER(STEPPING | FAILED);
+    if (in->state.mode != FAILED) in->state.mode = TERMINATED;
+    return fmi2OK;
+}
+
+/* Values */
+
+#define GET(type, is_integer)                                          \
+    ENTER_WITH_ARRAYS(ANY_MODE);                                       \
+    int derivatives_fresh = 0;                                         \
+    for (size_t i = 0; i < count; i++) {                               \
+        if (!known(in, references[i], is_integer)) return status(c, 0); \
+        refresh(in, references[i], &derivatives_fresh);                \
+        values[i] = (type)in->state.values[references[i]];             \
+    }                                                                  \
+    return fmi2OK
+
+#define SET(is_integer)                                                                                   \
+    ENTER_WITH_ARRAYS(INSTANTIATED | INITIALIZING | STEPPING);                                            \
+    for (size_t i = 0; i < count; i++)                                                                    \
+        if (!known(in, references[i], is_integer) ||                                                      \
+            !set_value(in, references[i], values[i], in->state.mode != STEPPING)) return status(c, 0);    \
+    return fmi2OK
+
+#define NO_SUCH_VARIABLES                                                  \
+    ENTER(ANY_MODE);                                                       \
+    REQUIRE(!count, "this model has only Real and Integer variables");     \
+    return fmi2OK
+
+#define ACCESSOR(name, type) \
+    fmi2Status name(fmi2Component component, const fmi2ValueReference references[], size_t count, type values[])
+
+ACCESSOR(fmi2GetReal, fmi2Real) { GET(fmi2Real, 0); }
+ACCESSOR(fmi2GetInteger, fmi2Integer) { GET(fmi2Integer, 1); }
+ACCESSOR(fmi2GetBoolean, fmi2Boolean) { NO_SUCH_VARIABLES; }
+ACCESSOR(fmi2GetString, fmi2String) { NO_SUCH_VARIABLES; }
+ACCESSOR(fmi2SetReal, const fmi2Real) { SET(0); }
+ACCESSOR(fmi2SetInteger, const fmi2Integer) { SET(1); }
+ACCESSOR(fmi2SetBoolean, const fmi2Boolean) { NO_SUCH_VARIABLES; }
+ACCESSOR(fmi2SetString, const fmi2String) { NO_SUCH_VARIABLES; }
+
+/* Saved states */
+
+fmi2Status fmi2GetFMUstate(fmi2Component component, fmi2FMUstate *saved) {
+    ENTER(ANY_MODE);
+    REQUIRE(saved, "the pointer is NULL");
+    if (!*saved) *saved = malloc(sizeof(State));
+    REQUIRE(*saved, "out of memory");
+    memcpy(*saved, &in->state, sizeof(State));
+    return fmi2OK;
+}
+
+fmi2Status fmi2SetFMUstate(fmi2Component component, fmi2FMUstate saved) {
+    ENTER(ANY_MODE);
+    REQUIRE(saved, "the state is NULL");
+    restore(in, saved);
+    return fmi2OK;
+}
+
+fmi2Status fmi2FreeFMUstate(fmi2Component component, fmi2FMUstate *saved) {
+    ENTER(ANY_MODE);
+    if (saved) {
+        free(*saved);
+        *saved = NULL;
+    }
+    return fmi2OK;
+}
+
+fmi2Status fmi2SerializedFMUstateSize(fmi2Component component, fmi2FMUstate saved, size_t *size) {
+    ENTER(ANY_MODE);
+    REQUIRE(size, "the pointer is NULL");
+    *size = SERIALIZED_SIZE;
+    return fmi2OK;
+}
+
+fmi2Status fmi2SerializeFMUstate(fmi2Component component, fmi2FMUstate saved, fmi2Byte bytes[], size_t size) {
+    ENTER(ANY_MODE);
+    REQUIRE(saved && bytes, "a pointer is NULL");
+    return status(c, serialize(in, saved, bytes, size));
+}
+
+fmi2Status fmi2DeSerializeFMUstate(fmi2Component component, const fmi2Byte bytes[], size_t size, fmi2FMUstate *saved) {
+    ENTER(ANY_MODE);
+    REQUIRE(saved && bytes, "a pointer is NULL");
+    if (!is_our_state(in, bytes, size)) return status(c, 0);
+    /* The standard promises nothing of *saved here, so it is never reused. */
+    *saved = malloc(sizeof(State));
+    REQUIRE(*saved, "out of memory");
+    memcpy(*saved, bytes, sizeof(State));
+    return fmi2OK;
+}
+
+/* What the model description does not offer */
+
+#define UNSUPPORTED  \
+    ENTER(ANY_MODE); \
+    return status(c, fail(in, "%s is not supported", __func__))
+
+fmi2Status fmi2GetDirectionalDerivative(fmi2Component component, const fmi2ValueReference unknowns[], size_t unknown_count,
+                                        const fmi2ValueReference knowns[], size_t known_count, const fmi2Real seeds[],
+                                        fmi2Real results[]) { UNSUPPORTED; }
+fmi2Status fmi2SetRealInputDerivatives(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                                       const fmi2Integer orders[], const fmi2Real values[]) { UNSUPPORTED; }
+fmi2Status fmi2GetRealOutputDerivatives(fmi2Component component, const fmi2ValueReference references[], size_t count,
+                                        const fmi2Integer orders[], fmi2Real values[]) { UNSUPPORTED; }
+fmi2Status fmi2CancelStep(fmi2Component component) { UNSUPPORTED; }
+
+/* No step is ever pending or cut short, and fmi2Discard is the standard's answer where there is no status to give. */
+#define NO_STATUS(name, type)                                                          \
+    fmi2Status name(fmi2Component component, const fmi2StatusKind kind, type *value) { \
+        return component ? fmi2Discard : fmi2Error;                                    \
+    }
+
+NO_STATUS(fmi2GetStatus, fmi2Status)
+NO_STATUS(fmi2GetRealStatus, fmi2Real)
+NO_STATUS(fmi2GetIntegerStatus, fmi2Integer)
+NO_STATUS(fmi2GetBooleanStatus, fmi2Boolean)
+NO_STATUS(fmi2GetStringStatus, fmi2String)

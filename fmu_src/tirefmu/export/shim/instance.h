@@ -1,0 +1,166 @@
+/* One running instance of a model, whatever the FMI version. It knows the model only through model.h, which is
+   generated, and it has no global state. core/interpreter.py is its twin in Python. */
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "model.h"
+
+enum { MESSAGE_SIZE = 600 };
+
+/* All that a saved state holds. */
+typedef struct {
+    double values[VALUE_COUNT];
+    int32_t mode;          /* the FMI layer's */
+    int32_t started;       /* the states have had their first values, and keep them */
+    int32_t outputs_stale;
+    int32_t unchecked;     /* parameters have changed since the rules were checked */
+} State;
+
+typedef struct {
+    State state;
+    Work work;
+    int prepared; /* `work` follows from the present parameters */
+    char message[MESSAGE_SIZE];
+} Instance;
+
+/* Functions that can fail return 0, and leave the reason in `message`. */
+static int fail(Instance *in, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(in->message, MESSAGE_SIZE, format, arguments);
+    va_end(arguments);
+    return 0;
+}
+
+static void reset(Instance *in) {
+    memset(&in->state, 0, sizeof in->state);
+    memcpy(in->state.values, START_VALUES, sizeof START_VALUES);
+    in->state.outputs_stale = in->state.unchecked = 1;
+    in->prepared = 0;
+}
+
+static void prepare(Instance *in) {
+    if (!in->prepared) kernel_prepare(in->state.values, &in->work);
+    in->prepared = 1;
+}
+
+static int obey(Instance *in, int broken_rule) {
+    if (!broken_rule) return 1;
+    const Rule *rule = &RULES[broken_rule - 1];
+    const double *v = in->state.values;
+    return fail(in, rule->format, v[rule->slots[0]], v[rule->slots[1]], v[rule->slots[2]], v[rule->slots[3]]);
+}
+
+static void refresh_outputs(Instance *in) {
+    prepare(in);
+    if (!in->state.started) kernel_start(in->state.values, &in->work);
+    kernel_outputs(in->state.values, &in->work);
+    in->state.outputs_stale = 0;
+}
+
+static void refresh_derivatives(Instance *in) {
+    if (!in->state.started) refresh_outputs(in);
+    kernel_derivatives(in->state.values, &in->work);
+}
+
+static int all_finite(Instance *in, size_t first, size_t count) {
+    for (size_t slot = first; slot < first + count; slot++)
+        if (!isfinite(in->state.values[slot])) return fail(in, NO_SOLUTION);
+    return 1;
+}
+
+static int initialize(Instance *in) {
+    prepare(in);
+    if (!obey(in, kernel_check(in->state.values, &in->work))) return 0;
+    refresh_outputs(in);
+    in->state.started = 1;
+    in->state.unchecked = 0;
+    return all_finite(in, 0, VALUE_COUNT);
+}
+
+static inline int known(Instance *in, uint32_t slot, int is_integer) {
+    if (slot < PUBLIC_COUNT && VARIABLES[slot].is_integer == is_integer) return 1;
+    return fail(in, "no %s variable has the value reference %lu", is_integer ? "Integer" : "Real", (unsigned long)slot);
+}
+
+/* Read slots only after this, once for each that is known. */
+static inline void refresh(Instance *in, uint32_t slot, int *derivatives_fresh) {
+    if (slot < FIRST_OUTPUT) return;
+    if (in->state.outputs_stale) refresh_outputs(in);
+    if (slot >= FIRST_DERIVATIVE && slot < FIRST_STATE && !*derivatives_fresh) {
+        refresh_derivatives(in);
+        *derivatives_fresh = 1;
+    }
+}
+
+static inline int set_value(Instance *in, uint32_t slot, double value, int parameters_open) {
+    const Variable *variable = &VARIABLES[slot];
+    if (slot >= FIRST_OUTPUT) return fail(in, "%s is computed, and cannot be set", variable->name);
+    if (!(value >= variable->lowest && value <= variable->highest))
+        return fail(in, "%s = %g must be %s", variable->name, value, variable->rule);
+    if (slot >= FIRST_PARAMETER) {
+        if (value == in->state.values[slot]) return 1;
+        if (!parameters_open)
+            return fail(in, "%s is a parameter, and cannot change after initialization", variable->name);
+        in->prepared = in->state.started = 0;
+        in->state.unchecked = 1;
+    }
+    in->state.values[slot] = value;
+    in->state.outputs_stale = 1;
+    return 1;
+}
+
+static inline int step(Instance *in, double length) {
+    double *v = in->state.values;
+    if (!(length > 0 && length < INFINITY)) return fail(in, "step = %g must be a finite number, above 0", length);
+    v[STEP_SLOT] = length;
+    if (!obey(in, kernel_begin(v, &in->work))) return 0;
+    for (long attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
+        int verdict = kernel_usual_attempt(v, &in->work);
+        if (verdict == UNUSUAL) verdict = kernel_attempt(v, &in->work);
+        if (v[REMAINING_SLOT] == 0) {
+            in->state.outputs_stale = 0;
+            return 1;
+        }
+        if (verdict == STALLED) break;
+    }
+    return fail(in, NO_SOLUTION);
+}
+
+static void restore(Instance *in, const State *saved) {
+    const size_t size = (FIRST_OUTPUT - FIRST_PARAMETER) * sizeof(double);
+    if (memcmp(in->state.values + FIRST_PARAMETER, saved->values + FIRST_PARAMETER, size)) in->prepared = 0;
+    in->state = *saved;
+    prepare(in);
+}
+
+/* A serialized state is the State, then a checksum of it and of the model's GUID. */
+enum { SERIALIZED_SIZE = sizeof(State) + sizeof(uint64_t) };
+
+static uint64_t fnv1a(uint64_t hash, const void *data, size_t size) {
+    for (size_t i = 0; i < size; i++) hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3u;
+    return hash;
+}
+
+static uint64_t checksum(const void *state) {
+    return fnv1a(fnv1a(0xcbf29ce484222325u, GUID, sizeof GUID), state, sizeof(State));
+}
+
+static int serialize(Instance *in, const State *saved, char *bytes, size_t size) {
+    if (size < SERIALIZED_SIZE) return fail(in, "the state needs %d bytes", SERIALIZED_SIZE);
+    const uint64_t sum = checksum(saved);
+    memcpy(bytes, saved, sizeof(State));
+    memcpy(bytes + sizeof(State), &sum, sizeof sum);
+    return 1;
+}
+
+static int is_our_state(Instance *in, const char *bytes, size_t size) {
+    if (size >= SERIALIZED_SIZE) {
+        const uint64_t sum = checksum(bytes);
+        if (!memcmp(bytes + sizeof(State), &sum, sizeof sum)) return 1;
+    }
+    return fail(in, "the state is cut short, or is from another model");
+}

@@ -1,0 +1,1 @@
+"""The pythonfmu classes, one a file: ports, and the wiring of the physics."""

@@ -1,0 +1,234 @@
+"""Tire: one wheel, with its brake, on a Magic Formula tire."""
+
+from tirefmu.core.slave import Slave
+from tirefmu.core.variables import Choice, Count, Input, Memory, Output, Parameter, State, Switch
+from tirefmu.physics import brake, coupling, force_laws, rolling_resistance
+from tirefmu.physics.compliance import carcass
+from tirefmu.physics.maths import (
+    Value,
+    absolute,
+    all_of,
+    any_of,
+    choose,
+    maximum,
+    near_zero,
+    negation,
+    usually,
+    usually_zero,
+    where,
+)
+from tirefmu.physics.radius import effective_radius, free_rolling_speed
+from tirefmu.physics.slip import sticking, tread
+from tirefmu.slaves.tire_coefficients import (
+    ConstantLaw,
+    LoadAndSpeedRadius,
+    LoadDependentLaw,
+    PeakLaw,
+    RollingResistance,
+)
+
+
+class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingResistance, Slave):
+    """A wheel on a Magic Formula tire: load and axle torque in, slip and hub force out.
+
+    x points forward. Speeds, torques and forces are positive forward, and slip is positive when driving.
+
+        slip = clamp((r ω - v) / max(|v|, VXLOW), KPUMIN, KPUMAX)
+        Fx = Fz D sin(C atan(B slip - E (B slip - atan(B slip))))
+        inertia dω/dt = axle_torque - r Fx - brake
+        hub_force = Fx - rolling resistance
+        reaction_torque = r Fx + brake
+
+    The brake is dry friction: it opposes ω with `brake_torque`, and holds the wheel until that is exceeded.
+    Below `VXLOW` the tread sticks to the road until the friction limit is passed, so a braked car does not creep.
+    `road_friction` scales the peak force and keeps the slip stiffness. With `Fz` ≤ 0 the wheel spins freely.
+
+    With `compliance`, a spring beside a damper lies between the rim and the tread:
+
+        tread speed = r ω - d(deflection)/dt
+        Fx = stiffness deflection + damping d(deflection)/dt
+
+    In co-simulation, `hub_force` and `reaction_torque` are means over the step just taken, so that the FMU that gets
+    them gets the right impulse. A Tire can hold a vehicle in another FMU at steps of up to 0.125 s; Car takes any step.
+    """
+
+    Fz = Input("N", "Vertical load, positive when it presses the tire on the road", start=3000.0)
+    axle_torque = Input("N.m", "Drive torque, positive forward (torque drive)")
+    hub_velocity = Input("m/s", "Forward speed of the wheel centre", display="km/h")
+    brake_torque = Input("N.m", "Torque that the brake can give, against the wheel's turning", at_least=0.0)
+    road_friction = Input(
+        "1", "Scale of the peak force: 1 on the road that the tire is given for", start=1.0, at_least=0.0
+    )
+    drive_speed = Input("rad/s", "Wheel speed (speed drive)", display="rpm")
+    road_B = Input("1", "Stiffness factor (force law inputs)", start=10.0, at_least=0.0)
+    road_C = Input("1", "Shape factor (force law inputs)", start=1.9, at_least=0.0)
+    road_D = Input("1", "Peak friction (force law inputs)", start=1.0, at_least=0.0)
+    road_E = Input("1", "Curvature factor (force law inputs)", start=0.97, at_most=1.0)
+
+    slip = Output("1", "Longitudinal slip, -1 for a locked wheel", display="%")
+    hub_force = Output("N", "Force on the body, positive forward", mean=True, within=2.0)
+    wheel_speed = Output("rad/s", "Wheel speed, positive rolling forward", display="rpm")
+    reaction_torque = Output("N.m", "Torque that the road and the brake take from the axle", mean=True)
+    rolling_radius = Output("m", "Effective rolling radius")
+    deflection = Output("m", "Twist of the carcass at the tread, positive when driving (compliance)")
+
+    drive = Choice("What the host gives: torque, or the speed of a massless wheel", "torque", "speed")
+    parameterization = Choice("Force law", "peak", "constant", "load_dependent", "inputs")
+    radius_model = Choice("Rolling radius", "constant", "load_and_speed")
+    rolling_model = Choice("Rolling resistance", "none", "constant", "j2452", "magic_formula")
+    radius = Parameter("m", "Rolling radius, or the unloaded one with load_and_speed", start=0.3, above=0.0)
+    inertia = Parameter("kg.m2", "Inertia of all that turns with the hub", start=1.0, at_least=0.0)
+    count = Count("Tires on the hub, which share its load: 2 for twins", start=1, at_least=1)
+    initial_wheel_speed = Parameter("rad/s", "Wheel speed at the start", display="rpm")
+    start_rolling = Switch("Start at the hub's speed where initial_wheel_speed is 0", start=True)
+    hold_at_standstill = Switch("Stick below VXLOW; off gives the bare slip equation, which creeps", start=True)
+    compliance = Switch("A spring and a damper between the rim and the tread")
+    stiffness = Parameter("N/m", "Longitudinal stiffness of one tire (compliance)", start=1e6, above=0.0)
+    damping = Parameter("N.s/m", "Longitudinal damping of one tire (compliance)", start=1000.0, at_least=0.0)
+    VXLOW = Parameter("m/s", "Lowest speed by which slip is divided", start=1.0, above=0.0)
+    KPUMIN = Parameter("1", "Lowest slip", start=-1.5, display="%")
+    KPUMAX = Parameter("1", "Highest slip", start=1.5, display="%")
+    velocity_threshold = Parameter(
+        "m/s", "Width of the rounded corners at VXLOW and, as slip, at its limits", start=0.1, above=0.0
+    )
+
+    spin = State("rad/s", "Wheel speed under torque drive", within=2e-4, relative=2e-5)
+    stuck_slip = State("1", "Slip that the sticking tread holds as a spring", within=2e-5, relative=1e-3)
+    twist = State("m", "Deflection of the carcass", within=1e-6, relative=1e-4)
+    twist_rate = State("m/s", "Rate of that deflection", within=1e-3, relative=1e-3)
+
+    steps_taken = Memory("Communication steps so far")
+    last_hub_velocity = Memory("hub_velocity in the step before")
+    hub_responds = Memory("1 once the hub's speed has changed: it is a body, not a test rig")
+    coupling_step = Memory("H, the longest recent step; 0 unless the hub responds")
+    unseen_velocity = Memory("The part of hub_velocity that uneven steps have left for later")
+    holding = Memory("From 0 for a wheel that follows its hub to 1 for one that holds it")
+
+    def equations(self) -> None:
+        v = self.hub_velocity - self.unseen_velocity
+        omega = where(self.torque_driven, self.spin, self.drive_speed)
+        r = self.radius_at(omega)
+        law = self.force_law(self.tire_load)
+
+        sticks = where(self.hold_at_standstill == 1, sticking(v, r * omega, self), 0.0)
+        soft = coupling.softening(negation(usually(self.holding == 0)), self.holding, law.stiffness, self.coupling_step)
+        rigid = usually(self.compliance == 0)
+        slip_velocity = r * omega - where(rigid, 0.0, self.twist_rate) - v
+        slip, self.der.stuck_slip = tread(slip_velocity, v, usually_zero(self.stuck_slip), sticks, law, soft, self)
+
+        road_force = self.tire_load * law.friction(slip)
+        sprung_force, twist_acceleration = carcass(
+            road_force, self.twist, self.twist_rate, self.stiffness, self.damping
+        )
+        self.der.twist = where(rigid, 0.0, self.twist_rate)
+        self.der.twist_rate = where(rigid, 0.0, twist_acceleration)
+
+        on_road = usually(self.Fz > 0)
+        one_tire = where(rigid, road_force, sprung_force)
+        Fx = where(on_road, self.count * one_tire, 0.0)
+        self.hub_force = Fx - where(on_road, self.count * self.resistance(v, one_tire), 0.0)
+        self.reaction_torque = r * Fx + self.braking(omega, r * Fx)
+        self.der.spin = where(self.torque_driven, (self.axle_torque - self.reaction_torque) / self.inertia, 0.0)
+
+        self.slip = slip
+        self.wheel_speed = omega
+        self.rolling_radius = r
+        self.deflection = self.twist
+
+    @property
+    def torque_driven(self) -> Value:
+        return usually(self.drive == Tire.drive["torque"])
+
+    @property
+    def tire_load(self) -> Value:
+        """The load on one of the hub's tires."""
+        return where(usually(self.Fz > 0), self.Fz / self.count, 0.0)
+
+    def force_law(self, load: Value) -> force_laws.ForceLaw:
+        """One tire's force against slip, under `load`. Override this to try a law of your own."""
+        curve = force_laws.choose_curve(
+            self.parameterization,
+            force_laws.peak_curve(load, self.rated_load, self.peak_force, self.peak_slip_percent),
+            force_laws.constant_curve(self.B, self.C, self.D, self.E),
+            force_laws.load_dependent_curve(load, self),
+            force_laws.constant_curve(self.road_B, self.road_C, self.road_D, self.road_E),
+        )
+        return force_laws.on_road(curve, self.road_friction, shift_weight=1 - near_zero(self.hub_velocity, self.VXLOW))
+
+    def radius_at(self, omega: Value) -> Value:
+        return choose(self.radius_model, self.radius, effective_radius(self.radius, self.tire_load, omega, self))
+
+    def resistance(self, v: Value, Fx: Value) -> Value:
+        """One tire's rolling resistance, positive backward."""
+        load = self.tire_load
+        size = choose(
+            self.rolling_model,
+            0.0,
+            self.rolling_coefficient * load,
+            rolling_resistance.j2452_resistance(load, v, self.pressure, self),
+            rolling_resistance.magic_formula_resistance(load, v, Fx, self.pressure, self),
+        )
+        widened = coupling.widest_rolling_threshold(size / load, self.coupling_step) * near_zero(v, self.VXLOW)
+        return size * rolling_resistance.rolling_direction(v, maximum(self.rolling_threshold, widened))
+
+    def braking(self, omega: Value, tire_torque: Value) -> Value:
+        """The brake's torque, positive against forward turning."""
+        holding_torque = where(
+            self.torque_driven,
+            brake.torque_to_hold_free_wheel(self.axle_torque - tire_torque, omega, self.inertia),
+            brake.torque_to_hold_driven_wheel(-tire_torque, omega, self.brake_torque),
+        )
+        return brake.friction_torque(self.brake_torque, holding_torque)
+
+    def start(self) -> None:
+        self.spin = where(self.starts_rolling, self.rolling_spin, self.initial_wheel_speed)
+
+    @property
+    def starts_rolling(self) -> Value:
+        return all_of(self.start_rolling == 1, self.initial_wheel_speed == 0)
+
+    @property
+    def rolling_spin(self) -> Value:
+        return free_rolling_speed(self.hub_velocity, self.radius_at)
+
+    def check(self) -> None:
+        self.require(self.KPUMIN < self.KPUMAX, "{KPUMIN} must be below {KPUMAX}")
+        self.require(
+            maximum(self.KPUMIN, -self.KPUMAX) <= -self.velocity_threshold / 2,
+            "{KPUMIN} and {KPUMAX} must lie on either side of 0, by at least half of {velocity_threshold}",
+        )
+        self.require(
+            any_of(self.inertia > 0, negation(self.torque_driven)),
+            "{inertia} must be above 0 under torque drive; for a massless wheel choose speed drive (drive = 2)",
+        )
+
+    def before_step(self, step: Value) -> None:
+        """Follow the master's steps, so that the tire stays stable with its body in another FMU."""
+        v, speed_driven = self.hub_velocity, negation(self.torque_driven)
+        # Some masters pass the hub's speed only after initialization, or only after the first step.
+        leaps_from_rest = all_of(self.last_hub_velocity == 0, self.spin == 0, absolute(v) > 2 * coupling.GRAVITY * step)
+        starting = any_of(self.steps_taken == 0, all_of(self.steps_taken == 1, leaps_from_rest))
+        self.spin = where(all_of(starting, self.starts_rolling), self.rolling_spin, self.spin)
+        change = where(starting, 0.0, v - self.last_hub_velocity)
+        self.steps_taken += 1
+        self.last_hub_velocity = v
+
+        self.hub_responds = any_of(self.hub_responds == 1, change != 0)
+        holds = self.hold_at_standstill == 1
+        coupled = all_of(holds, any_of(self.hub_responds, all_of(speed_driven, v == 0)))
+        H = self.coupling_step = where(coupled, coupling.longest_recent_step(self.coupling_step, step), 0.0)
+        self.unseen_velocity = coupling.unseen_velocity(self.unseen_velocity + change, step, H)
+
+        brake_friction = self.brake_torque / (self.radius * self.Fz)
+        braked = coupling.braked_to_rest(v, brake_friction, self.force_law(self.tire_load).peak, H)
+        held = where(all_of(coupled, self.Fz > 0), where(speed_driven, 1.0, braked), 0.0)
+        heavy = coupling.too_heavy_to_follow(self.inertia / self.radius**2, self.Fz)
+        self.holding = where(coupled, maximum(held, heavy), 0.0)
+
+        braked_and_slow = all_of(holds, self.Fz > 0, self.brake_torque > 0, absolute(v) < self.VXLOW)
+        must_hold = all_of(absolute(v) > coupling.RESTING_SPEED, any_of(held > 0, braked_and_slow))
+        self.require(
+            where(step <= coupling.LONGEST_HOLDING_STEP, True, negation(must_hold)),
+            f"{{step}} s is too long for a Tire to hold a moving hub ({{hub_velocity}} m/s): take steps of at most "
+            f"{coupling.LONGEST_HOLDING_STEP} s, or use Car, which has the body and its tires in one FMU and takes any step",
+        )
