@@ -1,7 +1,7 @@
 """What each output and derivative depends on directly, read off the traced equations."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import casadi
@@ -21,7 +21,7 @@ class Dependencies(NamedTuple):
     initial: dict[int, list[int]]
 
 
-@cache
+@lru_cache(maxsize=8)
 def kernels_of(layout: Layout) -> Kernels:
     """The kernels for any choices that a host may make."""
     return Kernels(Tracer(layout))

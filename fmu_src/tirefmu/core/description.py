@@ -3,7 +3,6 @@
 import inspect
 import uuid
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
@@ -27,7 +26,6 @@ def summary(model: type) -> str:
     return (inspect.getdoc(model) or "").partition("\n")[0]
 
 
-@cache
 def identity(model: type, code: str = "") -> str:
     """A GUID that follows from the model's variables and `code`, so that the same input gives the same FMU."""
     variables = [(v.name, v.declaration.unit, v.start) for v in layout_of(model).variables.values()]
@@ -50,7 +48,7 @@ def fmi_attributes(variable: Variable) -> dict[str, Any]:
 
 
 def _co_simulation(root: Element) -> None:
-    SubElement(root, "CoSimulation", modelIdentifier=root.attrib["modelName"], **CO_SIMULATION)
+    SubElement(root, "CoSimulation", CO_SIMULATION, modelIdentifier=root.attrib["modelName"])
 
 
 def describe(model: Any, code: str = "", add_interfaces: Callable[[Element], None] = _co_simulation) -> Element:

@@ -27,6 +27,7 @@ ARITHMETIC = {
     "select": "{0} ? {1} : {2}",
     "sign": "({0} > 0) - ({0} < 0)",
 }
+_CHEAP_FUNCTIONS = ("sqrt", "fabs", "fmin", "fmax", "floor", "ceil", "fmod", "copysign")
 _AS_THEY_ARE = {
     casadi.OP_ADD: "add",
     casadi.OP_SUB: "subtract",
@@ -37,7 +38,7 @@ _AS_THEY_ARE = {
     casadi.OP_LT: "less",
     casadi.OP_LE: "at_most",
     casadi.OP_EQ: "equal",
-    **{getattr(casadi, f"OP_{name.upper()}"): name for name in ["sqrt", "fabs", "fmin", "fmax", "floor", "ceil", "fmod", "copysign"]},
+    **{getattr(casadi, f"OP_{name.upper()}"): name for name in _CHEAP_FUNCTIONS},
     **COSTLY_OPERATIONS,
 }
 

@@ -22,10 +22,9 @@ LONGEST_SUBSTEP = 1e9  # s
 NEGLIGIBLE = 1e-7
 """A state under this share of its tolerance becomes 0, so that a decay ends instead of reaching slow denormals."""
 
-COSTLY_OPERATIONS = {
-    getattr(casadi, f"OP_{name.upper()}"): name
-    for name in ["acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cos", "cosh", "erf", "exp", "expm1", "hypot", "log", "log1p", "pow", "sin", "sinh", "tan", "tanh"]
-} | {casadi.OP_CONSTPOW: "pow"}
+_COSTLY = "acos acosh asin asinh atan atan2 atanh cos cosh erf exp expm1 hypot log log1p pow sin sinh tan tanh"
+COSTLY_OPERATIONS = {getattr(casadi, f"OP_{name.upper()}"): name for name in _COSTLY.split()}
+COSTLY_OPERATIONS[casadi.OP_CONSTPOW] = "pow"
 
 
 class Verdict(IntEnum):

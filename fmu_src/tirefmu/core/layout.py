@@ -1,9 +1,9 @@
 """A model's declarations, flattened to scalars in one array of numbers. A value reference is an index into it."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from tirefmu.core.errors import ModelError
@@ -108,9 +108,7 @@ class Layout:
         return [variable for variable in self.variables.values() if isinstance(variable.declaration, kind)]
 
 
-@cache
-def layout_of(model: type) -> Layout:
-    return Layout(model)
+layout_of: Callable[[type], Layout] = lru_cache(maxsize=128)(Layout)
 
 
 def _per_second(unit: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, NoReturn, Self
 from xml.etree.ElementTree import Element
 
@@ -61,13 +61,14 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         members = {"start_values": {**cls.start_values, **(start_values or {})}, **sizes}
         return type(cls.__name__, (cls,), {"__doc__": cls.__doc__, "__module__": cls.__module__, **members})
 
+    def __init_subclass__(cls) -> None:
+        loader_faults.keep_entry_script_alive()  # the loader runs the script's class statement at each instantiation
+
     def __init__(
         self, instance_name: str = "", resources: str | None = None, visible: bool = False, logger: object = None
     ) -> None:
         super().__init__(instance_name=instance_name, resources=resources, visible=visible)
         self._hosted = logger is not None  # only pythonfmu's loader passes one
-        if self._hosted:
-            loader_faults.keep_entry_script_alive()
         self._failed = False
         self._layout = layout_of(type(self))
         self._interpreter = Interpreter(self._layout)
@@ -79,6 +80,10 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
             kind = pythonfmu.Integer if is_integer else pythonfmu.Real
             self.register_variable(kind(name, **fmi_attributes(variable), **access), nested=False)
             self._references[is_integer].add(variable.slot)
+
+    def verify(self) -> None:
+        """Raise a ModelError if the present parameters and inputs break a rule."""
+        self._interpreter.check()
 
     def __getitem__(self, name: str) -> float:
         variable = self._variable(name)
@@ -134,12 +139,16 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
 
     get_string = set_boolean = set_string = get_boolean
 
+    @cached_property
+    def _identity(self) -> str:
+        return identity(type(self))
+
     def _get_fmu_state(self) -> dict[str, Any]:
         run = self._interpreter
-        return {"model": identity(type(self)), "state": [run.values.tolist(), run.initialized, run.outputs_stale]}
+        return {"model": self._identity, "state": [run.values.tolist(), run.initialized, run.outputs_stale]}
 
     def _set_fmu_state(self, state: dict[str, Any]) -> None:
-        if state.get("model") != identity(type(self)):
+        if state.get("model") != self._identity:
             self._fail("the state is cut short, or is from another model")
         self._interpreter.restore(*state["state"])
         self._failed = False

@@ -57,7 +57,7 @@ def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str]) -> 
 
 
 def _add_interfaces(root: Element) -> None:
-    interface = SubElement(root, "CoSimulation", modelIdentifier=root.attrib["modelName"], **CO_SIMULATION)
+    interface = SubElement(root, "CoSimulation", CO_SIMULATION, modelIdentifier=root.attrib["modelName"])
     SubElement(SubElement(interface, "SourceFiles"), "File", name="fmi2.c")
 
 

@@ -230,5 +230,5 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
         self.require(
             where(step <= coupling.LONGEST_HOLDING_STEP, True, negation(must_hold)),
             f"{{step}} s is too long for a Tire to hold a moving hub ({{hub_velocity}} m/s): take steps of at most "
-            f"{coupling.LONGEST_HOLDING_STEP} s, or use Car, which has the body and its tires in one FMU and takes any step",
+            f"{coupling.LONGEST_HOLDING_STEP} s, or use Car, which takes any step",
         )

@@ -87,6 +87,7 @@ class Vehicle(Slave):
     lagged_force = State("N", "Sum of the hub forces, as the wheel loads feel it", within=1.0, relative=1e-3)
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if not 2 <= cls.axles <= MOST_AXLES:
             raise ModelError(f"axles = {cls.axles} must be from 2 to {MOST_AXLES}")
 

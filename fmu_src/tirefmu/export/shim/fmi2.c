@@ -13,9 +13,16 @@ typedef struct {
     char name[];
 } Component;
 
-/* Errors are logged even with logging off: they are the only explanation that the user gets. */
-static void log_error(fmi2CallbackLogger logger, fmi2ComponentEnvironment environment, const char *name, const char *text) {
-    if (logger) logger(environment, name, fmi2Error, "logStatusError", "%s", text);
+/* Errors are logged even with logging off: they are the only explanation that the user gets. The text goes as the
+   format, with FMI's two escapes doubled, because loggers written in Python cannot read variable arguments. */
+static void log_error(fmi2CallbackLogger logger, void *environment, const char *name, const char *text) {
+    char format[2 * MESSAGE_SIZE], *end = format;
+    for (; *text; text++) {
+        if (*text == '%' || *text == '#') *end++ = *text;
+        *end++ = *text;
+    }
+    *end = 0;
+    if (logger) logger(environment, name, fmi2Error, "logStatusError", format);
 }
 
 static inline fmi2Status status(Component *c, int succeeded) {

@@ -1,0 +1,5 @@
+import sys
+
+from tirefmu.cli import main
+
+sys.exit(main())

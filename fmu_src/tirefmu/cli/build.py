@@ -1,0 +1,105 @@
+"""`tirefmu build`"""
+
+import argparse
+import contextlib
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tirefmu.core.errors import ModelError
+from tirefmu.files.presets import presets
+
+if TYPE_CHECKING:
+    from tirefmu.core.slave import Slave
+    from tirefmu.files.parameters import Settings
+    from tirefmu.studies.build import Build
+
+
+def add_parser(subparsers: Any) -> None:
+    summary = "build FMUs in both runtimes, validate them, and prove them by co-simulation in FMPy"
+    parser = subparsers.add_parser("build", help=summary, description=summary)
+    parser.set_defaults(run=run)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="models, or all (default: Tire, Vehicle and Car)")
+    for kind in ("vehicle", "tire"):
+        parser.add_argument(f"--{kind}", metavar="FILE|PRESET", help=f"{kind} file, or {', '.join(presets(kind))}")
+    parser.add_argument("--axles", type=int, metavar="N", help="number of axles (default: as the vehicle lists, or 2)")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help='a start value, over those of the files: mass=1500, "pressure=2.4 bar", "tire[2].count=2"',
+    )
+    parser.add_argument("--platform", choices=("all", "host"), default="all", help="binaries to compile (default: all)")
+    parser.add_argument("--out", type=Path, default=Path("models/fmu"), metavar="DIR", help="(default: models/fmu)")
+
+
+def run(options: argparse.Namespace) -> int:
+    from rich.console import Console
+
+    from tirefmu.studies.build import build
+
+    models = _models(options.names)
+    settings = _settings(options, models)
+    console = Console(markup=False, highlight=False)
+    with console.status("") as status:
+        announce = status.update if console.is_terminal else console.print
+        result = build(models, settings, options.out, options.platform, announce)
+    _report(result, console)
+    if not result.passed:
+        raise ModelError(f"a check failed, so the FMUs in {options.out} were left as they were")
+    return 0
+
+
+def _models(names: list[str]) -> "list[type[Slave]]":
+    from tirefmu.core.layout import unknown_name
+    from tirefmu.slaves.catalog import DEFAULT_MODELS, MODELS
+
+    for name in names:
+        if name not in MODELS and name != "all":
+            raise unknown_name(name, f"a model ({', '.join(MODELS)}) or all", MODELS)
+    return [MODELS[name] for name in (MODELS if "all" in names else dict.fromkeys(names))] or list(DEFAULT_MODELS)
+
+
+def _settings(options: argparse.Namespace, models: "list[type[Slave]]") -> "Settings":
+    from tirefmu.files.parameters import Settings
+
+    settings = Settings()
+    if options.vehicle is not None:
+        settings.add_vehicle(options.vehicle)
+    if options.tire is not None:
+        settings.add_tire(options.tire)
+    if options.axles is not None:
+        settings.add({"axles": options.axles})
+    for assignment in options.set:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise ModelError(f"--set {assignment!r} must have the form NAME=VALUE")
+        value: Any = text  # a word, or a number with its unit, needs no quotes
+        with contextlib.suppress(ValueError):
+            value = tomllib.loads(f"value = {text}")["value"]
+        given = settings.add({name: value})
+        # A vehicle file serves models that are not being built, but a flag without effect is a mistake.
+        if given and not any(settings.reaches(model, given) for model in models):
+            raise ModelError(f"--set {name}: {' and '.join(m.__name__ for m in models)} would not use it")
+    return settings
+
+
+def _report(result: "Build", console: Any) -> None:
+    from rich import box
+    from rich.table import Table
+
+    for system in dict.fromkeys(system for system, _ in result.checks):
+        columns = {runtime: checks for (name, runtime), checks in result.checks.items() if name == system}
+        table = Table(system, "unit", box=box.SIMPLE_HEAD)
+        for title in ("closed form", *columns, ""):
+            table.add_column(title, justify="right")
+        for row in zip(*columns.values(), strict=True):
+            numbers = (f"{number:.3f}" for number in (row[0].expected, *(check.result for check in row)))
+            passed = all(check.passed for check in row)
+            table.add_row(
+                row[0].name, row[0].unit, *numbers, "ok" if passed else "FAILED", style=None if passed else "red"
+            )
+        console.print(table)
+    for line in (*result.notes, *(f"Wrote {path}" for path in result.files)):
+        console.print(line, soft_wrap=True)

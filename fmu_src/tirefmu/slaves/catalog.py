@@ -1,0 +1,9 @@
+"""The models that can be built by name."""
+
+from tirefmu.core.slave import Slave
+from tirefmu.slaves.car import Car
+from tirefmu.slaves.tire import Tire
+from tirefmu.slaves.vehicle import Vehicle
+
+DEFAULT_MODELS: tuple[type[Slave], ...] = (Tire, Vehicle, Car)
+MODELS = {model.__name__: model for model in DEFAULT_MODELS}
