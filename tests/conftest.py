@@ -13,6 +13,17 @@ from tirefmu.studies.build import PYTHONFMU_TARGETS
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--everything", action="store_true", help="also run the slow tests, and those in other FMI hosts")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--everything"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="slow, or needs another FMI host: .ci/run runs it"))
+
+
 @pytest.fixture(scope="session")
 def build_fmu(tmp_path_factory):
     """build_fmu("Car", "python", axles=3) gives the path of that FMU, and builds it once."""
