@@ -54,7 +54,9 @@ class _Writer:
 
         applies = self.graph.as_condition(applies)
         guard: Guard = frozenset() if kernel.applies is True else frozenset({(applies, True)})
-        roots: dict[int, Guard] = dict.fromkeys([verdict, *values.values()], guard) | ({applies: frozenset()} if guard else {})
+        roots: dict[int, Guard] = dict.fromkeys([verdict, *values.values()], guard) | (
+            {applies: frozenset()} if guard else {}
+        )
         ending = [f"if (!{self._name(applies)}) return {Verdict.UNUSUAL:d};"] if guard else []
         # Every result is read before any is stored, as one may be a plain copy of a slot that changes.
         ending += [f"const int verdict = (int){self._name(verdict)};"]

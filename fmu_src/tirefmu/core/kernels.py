@@ -10,6 +10,7 @@ from functools import cached_property
 import casadi
 
 from tirefmu.core import integrator
+from tirefmu.core.layout import element_names
 from tirefmu.core.linear import Row
 from tirefmu.core.tracing import Rule, Trace, Tracer
 from tirefmu.core.variables import Memory, Output, State
@@ -53,7 +54,7 @@ class Kernels:
     def __init__(self, tracer: Tracer) -> None:
         self.tracer, self.layout, self.symbols = tracer, tracer.layout, tracer.symbols
         self.equations = tracer.run("equations")
-        self._before_step = tracer.run("before_step", self.symbols[self.layout.step])
+        self._before_step = self._trace_before_step()
         self._checks = tracer.run("check").rules
         self.rules = self._checks + self._before_step.rules
 
@@ -101,6 +102,15 @@ class Kernels:
     def attempt(self) -> Kernel:
         """A sub-step for every case."""
         return self._attempt(self.equations, True)
+
+    def _trace_before_step(self) -> Trace:
+        """There the outputs read as the last step left them."""
+        trace = Trace(self.tracer)
+        for declaration in {variable.declaration for variable in self.layout.outputs}:
+            values = [self.tracer.value(name) for name in element_names(self.layout.model, declaration)]
+            setattr(trace.model, declaration.name, values if declaration.per else values[0])
+        trace.model.before_step(self.symbols[self.layout.step])
+        return trace
 
     def _attempt(self, equations: Trace, usual: Value) -> Kernel:
         layout = self.layout

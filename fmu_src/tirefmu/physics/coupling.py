@@ -6,7 +6,7 @@ carry, for the mass Fz/g that rests on it. A wheel that turns freely needs none 
 """
 
 from tirefmu.physics.force_laws import TINY
-from tirefmu.physics.maths import Value, clamp, maximum, minimum, near_zero
+from tirefmu.physics.maths import Value, clamp, maximum, minimum, near_zero, where
 from tirefmu.physics.slip import Softening
 
 GRAVITY = 9.81  # m/s²: it only turns the load into an estimate of the mass
@@ -33,12 +33,18 @@ def longest_recent_step(previous: Value, step: Value) -> Value:
     return maximum(step, previous / (1 + step / FORGETTING_TIME))
 
 
-def unseen_velocity(unseen: Value, step: Value, H: Value) -> Value:
-    """The part of the hub's change of speed that a short step leaves for later. It is 0 when steps are even.
+def share_before(step: Value, H: Value) -> Value:
+    """A short step's force is a mean over about the last H, of which this share lies before the step.
 
-    Spinning the wheel up within a short step would take a large force, which the body might then get for a long one.
+    A Jacobi master applies each force for the length of the next step. Whatever those lengths are, the body then
+    gets the impulse that the wheel gave. It is 0 when the steps are even.
     """
-    return unseen * maximum(H - step, 0.0) / maximum(H, TINY)
+    return where(step < H, 1 - step / H, 0.0)
+
+
+def is_slowing(velocity: Value, last_velocity: Value, last_step: Value, H: Value) -> Value:
+    """Whether the hub is on its way to rest, within some twenty long steps."""
+    return velocity * (last_velocity - velocity) * H > 0.05 * velocity**2 * last_step
 
 
 def braked_to_rest(velocity: Value, brake_friction: Value, peak_friction: Value, H: Value) -> Value:
@@ -52,9 +58,9 @@ def too_heavy_to_follow(wheel_mass: Value, load: Value) -> Value:
     return clamp(4 * wheel_mass * GRAVITY / maximum(load, TINY) - 2, 0.0, 1.0)
 
 
-def softening(active: Value, holding: Value, slip_stiffness: Value, H: Value) -> Softening:
-    """The tread whose damper is HOLDING_GAIN m/H."""
-    return Softening(active, holding * GRAVITY * slip_stiffness * H / HOLDING_GAIN, MEMORY_STEPS * H)
+def softening(active: Value, holding: Value, arriving: Value, slip_stiffness: Value, H: Value) -> Softening:
+    """The tread whose damper is HOLDING_GAIN m/H. A spring wound up during a stop would pull the body back."""
+    return Softening(active, holding * GRAVITY * slip_stiffness * H / HOLDING_GAIN, MEMORY_STEPS * H, 1 - arriving)
 
 
 def widest_rolling_threshold(rolling_coefficient: Value, H: Value) -> Value:

@@ -29,6 +29,8 @@ class Softening(NamedTuple):
     active: Value = False
     speed: Value = 0.0
     memory: Value = 0.0
+    winds_up: Value = 1.0
+    """0 leaves the damper alone, without the spring."""
 
 
 class Tread(NamedTuple):
@@ -54,7 +56,7 @@ def tread(
     V = where(soft.active, maximum(V0, soft.speed), V0)
     slip = smooth_clamp(slip_velocity / V + stuck_slip, p.KPUMIN, p.KPUMAX, p.velocity_threshold)
 
-    keep = where(soft.active, 1 - (1 - sticks) * V0 / V, sticks)
+    keep = where(soft.active, soft.winds_up * (1 - (1 - sticks) * V0 / V), sticks)
     # A stuck tread winds up no further than the force's peak: beyond that it slides.
     peak_slip = 3 * law.peak / maximum(law.stiffness, TINY)
     remembered = slip + sticks * (clamp(slip, -peak_slip, peak_slip) - slip)

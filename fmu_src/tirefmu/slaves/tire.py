@@ -1,12 +1,11 @@
 """Tire: one wheel, with its brake, on a Magic Formula tire."""
 
 from tirefmu.core.slave import Slave
-from tirefmu.core.variables import Choice, Count, Input, Memory, Output, Parameter, State, Switch
+from tirefmu.core.variables import Choice, Count, Input, Output, Parameter, State, Switch
 from tirefmu.physics import brake, coupling, force_laws, rolling_resistance
 from tirefmu.physics.compliance import carcass
 from tirefmu.physics.maths import (
     Value,
-    absolute,
     all_of,
     any_of,
     choose,
@@ -26,9 +25,10 @@ from tirefmu.slaves.tire_coefficients import (
     PeakLaw,
     RollingResistance,
 )
+from tirefmu.slaves.tire_coupling import CoupledTire
 
 
-class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingResistance, Slave):
+class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingResistance, CoupledTire, Slave):
     """A wheel on a Magic Formula tire: load and axle torque in, slip and hub force out.
 
     x points forward. Speeds, torques and forces are positive forward, and slip is positive when driving.
@@ -97,21 +97,14 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
     twist = State("m", "Deflection of the carcass", within=1e-6, relative=1e-4)
     twist_rate = State("m/s", "Rate of that deflection", within=1e-3, relative=1e-3)
 
-    steps_taken = Memory("Communication steps so far")
-    last_hub_velocity = Memory("hub_velocity in the step before")
-    hub_responds = Memory("1 once the hub's speed has changed: it is a body, not a test rig")
-    coupling_step = Memory("H, the longest recent step; 0 unless the hub responds")
-    unseen_velocity = Memory("The part of hub_velocity that uneven steps have left for later")
-    holding = Memory("From 0 for a wheel that follows its hub to 1 for one that holds it")
-
     def equations(self) -> None:
-        v = self.hub_velocity - self.unseen_velocity
+        v = self.hub_velocity
         omega = where(self.torque_driven, self.spin, self.drive_speed)
         r = self.radius_at(omega)
         law = self.force_law(self.tire_load)
 
         sticks = where(self.hold_at_standstill == 1, sticking(v, r * omega, self), 0.0)
-        soft = coupling.softening(negation(usually(self.holding == 0)), self.holding, law.stiffness, self.coupling_step)
+        soft = self.softening(law.stiffness)
         rigid = usually(self.compliance == 0)
         slip_velocity = r * omega - where(rigid, 0.0, self.twist_rate) - v
         slip, self.der.stuck_slip = tread(slip_velocity, v, usually_zero(self.stuck_slip), sticks, law, soft, self)
@@ -126,7 +119,7 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
         on_road = usually(self.Fz > 0)
         one_tire = where(rigid, road_force, sprung_force)
         Fx = where(on_road, self.count * one_tire, 0.0)
-        self.hub_force = Fx - where(on_road, self.count * self.resistance(v, one_tire), 0.0)
+        self.hub_force = self.for_the_body(Fx - where(on_road, self.count * self.resistance(v, one_tire), 0.0))
         self.reaction_torque = r * Fx + self.braking(omega, r * Fx)
         self.der.spin = where(self.torque_driven, (self.axle_torque - self.reaction_torque) / self.inertia, 0.0)
 
@@ -200,35 +193,4 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
         self.require(
             any_of(self.inertia > 0, negation(self.torque_driven)),
             "{inertia} must be above 0 under torque drive; for a massless wheel choose speed drive (drive = 2)",
-        )
-
-    def before_step(self, step: Value) -> None:
-        """Follow the master's steps, so that the tire stays stable with its body in another FMU."""
-        v, speed_driven = self.hub_velocity, negation(self.torque_driven)
-        # Some masters pass the hub's speed only after initialization, or only after the first step.
-        leaps_from_rest = all_of(self.last_hub_velocity == 0, self.spin == 0, absolute(v) > 2 * coupling.GRAVITY * step)
-        starting = any_of(self.steps_taken == 0, all_of(self.steps_taken == 1, leaps_from_rest))
-        self.spin = where(all_of(starting, self.starts_rolling), self.rolling_spin, self.spin)
-        change = where(starting, 0.0, v - self.last_hub_velocity)
-        self.steps_taken += 1
-        self.last_hub_velocity = v
-
-        self.hub_responds = any_of(self.hub_responds == 1, change != 0)
-        holds = self.hold_at_standstill == 1
-        coupled = all_of(holds, any_of(self.hub_responds, all_of(speed_driven, v == 0)))
-        H = self.coupling_step = where(coupled, coupling.longest_recent_step(self.coupling_step, step), 0.0)
-        self.unseen_velocity = coupling.unseen_velocity(self.unseen_velocity + change, step, H)
-
-        brake_friction = self.brake_torque / (self.radius * self.Fz)
-        braked = coupling.braked_to_rest(v, brake_friction, self.force_law(self.tire_load).peak, H)
-        held = where(all_of(coupled, self.Fz > 0), where(speed_driven, 1.0, braked), 0.0)
-        heavy = coupling.too_heavy_to_follow(self.inertia / self.radius**2, self.Fz)
-        self.holding = where(coupled, maximum(held, heavy), 0.0)
-
-        braked_and_slow = all_of(holds, self.Fz > 0, self.brake_torque > 0, absolute(v) < self.VXLOW)
-        must_hold = all_of(absolute(v) > coupling.RESTING_SPEED, any_of(held > 0, braked_and_slow))
-        self.require(
-            where(step <= coupling.LONGEST_HOLDING_STEP, True, negation(must_hold)),
-            f"{{step}} s is too long for a Tire to hold a moving hub ({{hub_velocity}} m/s): take steps of at most "
-            f"{coupling.LONGEST_HOLDING_STEP} s, or use Car, which takes any step",
         )

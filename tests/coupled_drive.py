@@ -1,0 +1,55 @@
+"""The run that tests coupling: hold, launch, coast, stop, hold."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tirefmu import cosimulate
+
+G = 9.81
+LAUNCH, COAST, BRAKE, END = 12.0, 17.0, 19.0, 38.0
+
+
+class Figures(NamedTuple):
+    """In m and m/s. Creep and shake are the worse of the two holds, over their last 5 s."""
+
+    sag: float
+    creep: float
+    shake: float
+    distance: float
+    rebound: float
+
+
+def scaled_vehicle(mass):
+    """Tires, wheels and drag in proportion to the mass."""
+    scale = mass / 1400
+    radius = 0.3 * scale**0.2
+    tire = {"radius": radius, "inertia": scale * (radius / 0.3) ** 2, "rated_load": 3000 * scale}
+    return {"mass": mass, "frontal_area": 2.5 * scale**0.5, "tire": tire | {"peak_force": 3500 * scale}}
+
+
+def drive(fmus, step, mass=1400, slope=0, direction=1, braking=4.0, braked=(1, 2), parameters=(), **options):
+    vehicle = scaled_vehicle(mass)
+    torque_per_acceleration = mass * vehicle["tire"]["radius"]
+    gravity_along = G * np.sin(np.arctan(slope / 100))
+    drive_torque = torque_per_acceleration * (gravity_along + 2.0 * direction) / 2
+    coast_torque = torque_per_acceleration * gravity_along / 2
+    brake = torque_per_acceleration * (abs(gravity_along) + braking) / len(braked)
+    inputs = {"time": [LAUNCH, LAUNCH, COAST, COAST, BRAKE, BRAKE], "slope_percent": slope}
+    for j in (1, 2):
+        inputs[f"axle_torque[{j}]"] = [0, drive_torque, drive_torque, coast_torque, coast_torque, 0]
+        inputs[f"brake_torque[{j}]"] = np.array([1, 0, 0, 0, 0, 1]) * brake * (j in braked)
+    return cosimulate(*fmus, stop_time=END, step=step, inputs=inputs, parameters=[vehicle, *parameters], **options)
+
+
+def figures(run):
+    time, position, velocity = run["time"], run["position"], run["velocity"]
+    holds = [(time >= end - 5) & (time <= end) for end in (LAUNCH, END)]
+    driven = position[time >= LAUNCH] - position[holds[0]][-1]
+    return Figures(
+        sag=np.abs(position[time <= LAUNCH]).max(),
+        creep=max(np.ptp(position[hold]) for hold in holds),
+        shake=max(np.abs(velocity[hold]).max() for hold in holds),
+        distance=abs(driven[-1]),
+        rebound=np.abs(driven).max() - abs(driven[-1]),
+    )
