@@ -12,14 +12,20 @@ from tirefmu.core.dependencies import dependencies
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import Derivative, Layout, Variable, layout_of
 from tirefmu.core.units import DISPLAY_UNITS, base_unit
-from tirefmu.core.variables import Input, Output, Parameter
+from tirefmu.core.variables import Input, Output, Parameter, State
 
-CO_SIMULATION = {
-    "canHandleVariableCommunicationStepSize": "true",
+EVERY_INTERFACE = {
     "canNotUseMemoryManagementFunctions": "true",
     "canGetAndSetFMUstate": "true",
     "canSerializeFMUstate": "true",
 }
+CO_SIMULATION = {"canHandleVariableCommunicationStepSize": "true", **EVERY_INTERFACE}
+MODEL_EXCHANGE = {"providesDirectionalDerivative": "true", **EVERY_INTERFACE}
+
+
+def nominal(state: State) -> float:
+    """The size at which its two tolerances are equal. Solvers scale their relative tolerance by it."""
+    return float(f"{state.within / state.relative:.6g}") if state.within and state.relative else 1.0
 
 
 def summary(model: type) -> str:
@@ -116,6 +122,8 @@ def _add_variable(parent: Element, variable: Variable, layout: Layout) -> None:
         details["start"] = int(variable.start) if declaration.is_integer else variable.start
     if isinstance(declaration, Derivative):
         details["derivative"] = variable.slot + len(layout.derivatives) + 1
+    if isinstance(declaration, State):
+        details["nominal"] = nominal(declaration)
     if not declaration.is_integer:
         details |= {"unit": declaration.unit, "displayUnit": declaration.display}
     SubElement(element, "Integer" if declaration.is_integer else "Real", _as_text(details))

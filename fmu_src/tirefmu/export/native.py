@@ -9,11 +9,12 @@ from xml.etree.ElementTree import Element, SubElement
 from tirefmu.core import compiler
 from tirefmu.core.c_code import c_source
 from tirefmu.core.dependencies import kernels_of
-from tirefmu.core.description import CO_SIMULATION, describe, identity
+from tirefmu.core.description import CO_SIMULATION, MODEL_EXCHANGE, describe, identity, nominal
 from tirefmu.core.interpreter import NO_SOLUTION
 from tirefmu.core.kernels import MOST_ATTEMPTS, Verdict
 from tirefmu.core.layout import layout_of
 from tirefmu.core.slave import Slave
+from tirefmu.core.tangents import with_tangents
 from tirefmu.export.archive import write_archive, xml_bytes
 from tirefmu.export.reference import html_page
 from tirefmu.export.templating import templates
@@ -24,7 +25,7 @@ FMI2_FOLDERS = {"linux": "linux64", "windows": "win64", "darwin": "darwin64"}
 FMI2_HEADERS = ("fmi2Functions.h", "fmi2FunctionTypes.h", "fmi2TypesPlatform.h")
 
 
-def targets_for(platform: str) -> list[str]:
+def targets_for(platform: str, fmi: int = 2) -> list[str]:
     """FMI 2.0 has one folder for Linux, so on Arm Linux `all` puts this machine's library there."""
     host = compiler.host_target()
     if platform == "host":
@@ -32,10 +33,11 @@ def targets_for(platform: str) -> list[str]:
     return [host if target.endswith("-linux") and host.endswith("-linux") else target for target in ALL_TARGETS]
 
 
-def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str]) -> Path:
+def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str], fmi: int = 2) -> Path:
     layout = layout_of(model)
     kernels = kernels_of(layout)
-    code = c_source(kernels.tracer, {name: getattr(kernels, name) for name in KERNELS})
+    tracer, tangents = with_tangents(kernels)
+    code = c_source(tracer, {name: getattr(kernels, name) for name in KERNELS} | tangents)
     header = templates.get_template("model.h.jinja").render(
         layout=layout,
         rules=kernels.rules,
@@ -43,9 +45,10 @@ def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str]) -> 
         no_solution=NO_SOLUTION,
         most_attempts=MOST_ATTEMPTS,
         verdicts=Verdict,
+        nominal=nominal,
     )
     shim = files("tirefmu.export") / "shim"
-    sources = {name: (shim / name).read_bytes() for name in ("fmi2.c", "instance.h")}
+    sources = {name: (shim / name).read_bytes() for name in ("fmi2.c", "instance.h", "exchange.h")}
     sources |= {"kernels.h": code.encode(), "model.h": header.encode()}
     members = {
         "modelDescription.xml": xml_bytes(describe(model, code, _add_interfaces)),
@@ -57,8 +60,9 @@ def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str]) -> 
 
 
 def _add_interfaces(root: Element) -> None:
-    interface = SubElement(root, "CoSimulation", CO_SIMULATION, modelIdentifier=root.attrib["modelName"])
-    SubElement(SubElement(interface, "SourceFiles"), "File", name="fmi2.c")
+    for tag, capabilities in (("ModelExchange", MODEL_EXCHANGE), ("CoSimulation", CO_SIMULATION)):
+        interface = SubElement(root, tag, capabilities, modelIdentifier=root.attrib["modelName"])
+        SubElement(SubElement(interface, "SourceFiles"), "File", name="fmi2.c")
 
 
 def _binaries(name: str, sources: dict[str, bytes], targets: list[str]) -> dict[str, bytes]:

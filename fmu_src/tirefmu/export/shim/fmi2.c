@@ -1,10 +1,11 @@
-/* FMI 2.0 Co-Simulation over instance.h: which call is allowed when, and how a failure reaches the host. */
+/* FMI 2.0 over instance.h and exchange.h: which call is allowed when, and how a failure reaches the host. */
 
-#include "instance.h"
+#include "exchange.h"
 
 #include "fmi2Functions.h"
 
-enum Mode { INSTANTIATED = 1, INITIALIZING = 2, STEPPING = 4, TERMINATED = 8, FAILED = 16, ANY_MODE = 31 };
+enum Mode { INSTANTIATED = 1, INITIALIZING = 2, STEPPING = 4, EVENT = 8, CONTINUOUS = 16, TERMINATED = 32, FAILED = 64 };
+enum { EXCHANGING = EVENT | CONTINUOUS, ANY_MODE = 127 };
 
 typedef struct {
     Instance in;
@@ -65,7 +66,7 @@ fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, f
     const fmi2ComponentEnvironment environment = callbacks ? callbacks->componentEnvironment : NULL;
     if (!name) name = "";
     const char *refusal = !guid || strcmp(guid, GUID) ? "the GUID is not this binary's, " GUID
-                          : type != fmi2CoSimulation  ? "this FMU is for Co-Simulation"
+                          : type != fmi2CoSimulation && type != fmi2ModelExchange ? "no such kind of FMU"
                                                       : NULL;
     Component *c = refusal ? NULL : malloc(sizeof(Component) + strlen(name) + 1);
     if (!c) {
@@ -75,6 +76,7 @@ fmi2Component fmi2Instantiate(fmi2String name, fmi2Type type, fmi2String guid, f
     c->logger = logger;
     c->environment = environment;
     strcpy(c->name, name);
+    c->in.state.is_exchange = type == fmi2ModelExchange;
     fmi2Reset(c);
     return c;
 }
@@ -84,7 +86,7 @@ void fmi2FreeInstance(fmi2Component component) { free(component); }
 fmi2Status fmi2Reset(fmi2Component component) {
     Component *const c = component;
     if (!c) return fmi2Error;
-    reset(&c->in);
+    reset(&c->in, c->in.state.is_exchange);
     c->in.state.mode = INSTANTIATED;
     return fmi2OK;
 }
@@ -97,6 +99,7 @@ fmi2Status fmi2SetDebugLogging(fmi2Component component, fmi2Boolean on, size_t c
 fmi2Status fmi2SetupExperiment(fmi2Component component, fmi2Boolean has_tolerance, fmi2Real tolerance,
                                fmi2Real start_time, fmi2Boolean has_stop_time, fmi2Real stop_time) {
     ENTER(INSTANTIATED);
+    in->state.time = in->state.start_time = start_time;
     return fmi2OK;
 }
 
@@ -108,8 +111,10 @@ fmi2Status fmi2EnterInitializationMode(fmi2Component component) {
 
 fmi2Status fmi2ExitInitializationMode(fmi2Component component) {
     ENTER(INITIALIZING);
-    in->state.mode = STEPPING;
-    return status(c, initialize(in));
+    in->state.mode = in->state.is_exchange ? EVENT : STEPPING;
+    if (!initialize(in)) return status(c, 0);
+    note_first_states_as_read(in);
+    return fmi2OK;
 }
 
 fmi2Status fmi2DoStep(fmi2Component component, fmi2Real time, fmi2Real length, fmi2Boolean no_rollback) {
@@ -119,8 +124,92 @@ fmi2Status fmi2DoStep(fmi2Component component, fmi2Real time, fmi2Real length, f
 
 fmi2Status fmi2Terminate(fmi2Component component) {
     /* Hosts also terminate after an error, and a second error would hide the first. */
-    ENTER(STEPPING | FAILED);
+    ENTER(STEPPING | EXCHANGING | FAILED);
     if (in->state.mode != FAILED) in->state.mode = TERMINATED;
+    return fmi2OK;
+}
+
+/* Model Exchange */
+
+#define ENTER_WITH_STATES(modes) \
+    ENTER(modes);                \
+    REQUIRE(count == STATE_COUNT && (values || !count), "the array is NULL, or not as long as the states are many"); \
+    if (!count) return fmi2OK
+
+fmi2Status fmi2SetTime(fmi2Component component, fmi2Real time) {
+    ENTER(INSTANTIATED | EXCHANGING);
+    if (in->state.mode == INSTANTIATED) in->state.start_time = in->state.time = time;
+    return status(c, set_time(in, time));
+}
+
+fmi2Status fmi2SetContinuousStates(fmi2Component component, const fmi2Real values[], size_t count) {
+    ENTER_WITH_STATES(EXCHANGING);
+    set_states(in, values);
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetContinuousStates(fmi2Component component, fmi2Real values[], size_t count) {
+    ENTER_WITH_STATES(ANY_MODE);
+    get_states(in, values);
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetDerivatives(fmi2Component component, fmi2Real values[], size_t count) {
+    ENTER_WITH_STATES(ANY_MODE);
+    return status(c, get_derivatives(in, values));
+}
+
+fmi2Status fmi2GetNominalsOfContinuousStates(fmi2Component component, fmi2Real values[], size_t count) {
+    ENTER_WITH_STATES(ANY_MODE);
+    memcpy(values, NOMINALS, STATES_SIZE);
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetEventIndicators(fmi2Component component, fmi2Real values[], size_t count) {
+    ENTER(ANY_MODE);
+    REQUIRE(!count, "this model has no event indicators");
+    return fmi2OK;
+}
+
+fmi2Status fmi2CompletedIntegratorStep(fmi2Component component, fmi2Boolean no_rollback, fmi2Boolean *needs_event,
+                                       fmi2Boolean *terminate) {
+    ENTER(EXCHANGING);
+    REQUIRE(needs_event && terminate, "a pointer is NULL");
+    *terminate = fmi2False;
+    return status(c, complete_step(in, needs_event));
+}
+
+fmi2Status fmi2EnterEventMode(fmi2Component component) {
+    ENTER(EXCHANGING);
+    in->state.mode = EVENT;
+    return fmi2OK;
+}
+
+fmi2Status fmi2NewDiscreteStates(fmi2Component component, fmi2EventInfo *event) {
+    ENTER(EVENT);
+    REQUIRE(event, "the pointer is NULL");
+    *event = (fmi2EventInfo){.valuesOfContinuousStatesChanged = handle_event(in)};
+    return fmi2OK;
+}
+
+fmi2Status fmi2EnterContinuousTimeMode(fmi2Component component) {
+    ENTER(EVENT);
+    in->state.mode = CONTINUOUS;
+    return fmi2OK;
+}
+
+fmi2Status fmi2GetDirectionalDerivative(fmi2Component component, const fmi2ValueReference unknowns[], size_t unknown_count,
+                                        const fmi2ValueReference knowns[], size_t known_count, const fmi2Real seeds[],
+                                        fmi2Real results[]) {
+    ENTER(ANY_MODE & ~INSTANTIATED);
+    Dual dual = {{0}, {0}};
+    for (size_t i = 0; i < known_count; i++)
+        if (!known(in, knowns[i], 0) || !seed(in, &dual, knowns[i], seeds[i])) return status(c, 0);
+    propagate(in, &dual, in->state.mode == INITIALIZING);
+    for (size_t i = 0; i < unknown_count; i++) {
+        if (!known(in, unknowns[i], 0)) return status(c, 0);
+        results[i] = dual.tangents[unknowns[i]];
+    }
     return fmi2OK;
 }
 
@@ -137,10 +226,10 @@ fmi2Status fmi2Terminate(fmi2Component component) {
     return fmi2OK
 
 #define SET(is_integer)                                                                                   \
-    ENTER_WITH_ARRAYS(INSTANTIATED | INITIALIZING | STEPPING);                                            \
+    ENTER_WITH_ARRAYS(INSTANTIATED | INITIALIZING | STEPPING | EXCHANGING);                                       \
     for (size_t i = 0; i < count; i++)                                                                    \
         if (!known(in, references[i], is_integer) ||                                                      \
-            !set_value(in, references[i], values[i], in->state.mode != STEPPING)) return status(c, 0);    \
+            !set_value(in, references[i], values[i])) return status(c, 0);    \
     return fmi2OK
 
 #define NO_SUCH_VARIABLES                                                  \
@@ -217,9 +306,6 @@ fmi2Status fmi2DeSerializeFMUstate(fmi2Component component, const fmi2Byte bytes
     ENTER(ANY_MODE); \
     return status(c, fail(in, "%s is not supported", __func__))
 
-fmi2Status fmi2GetDirectionalDerivative(fmi2Component component, const fmi2ValueReference unknowns[], size_t unknown_count,
-                                        const fmi2ValueReference knowns[], size_t known_count, const fmi2Real seeds[],
-                                        fmi2Real results[]) { UNSUPPORTED; }
 fmi2Status fmi2SetRealInputDerivatives(fmi2Component component, const fmi2ValueReference references[], size_t count,
                                        const fmi2Integer orders[], const fmi2Real values[]) { UNSUPPORTED; }
 fmi2Status fmi2GetRealOutputDerivatives(fmi2Component component, const fmi2ValueReference references[], size_t count,

@@ -13,10 +13,14 @@ enum { MESSAGE_SIZE = 600 };
 /* All that a saved state holds. */
 typedef struct {
     double values[VALUE_COUNT];
+    /* Model Exchange only. One spare element, as C has no empty arrays. */
+    double time, start_time, first_states[STATE_COUNT + 1], first_states_read[STATE_COUNT + 1];
     int32_t mode;          /* the FMI layer's */
     int32_t started;       /* the states have had their first values, and keep them */
+    int32_t settled;       /* the parameters can no longer change */
     int32_t outputs_stale;
     int32_t unchecked;     /* parameters have changed since the rules were checked */
+    int32_t is_exchange;   /* Model Exchange, not Co-Simulation */
 } State;
 
 typedef struct {
@@ -35,10 +39,11 @@ static int fail(Instance *in, const char *format, ...) {
     return 0;
 }
 
-static void reset(Instance *in) {
+static void reset(Instance *in, int is_exchange) {
     memset(&in->state, 0, sizeof in->state);
     memcpy(in->state.values, START_VALUES, sizeof START_VALUES);
     in->state.outputs_stale = in->state.unchecked = 1;
+    in->state.is_exchange = is_exchange;
     in->prepared = 0;
 }
 
@@ -63,6 +68,7 @@ static void refresh_outputs(Instance *in) {
 
 static void refresh_derivatives(Instance *in) {
     if (!in->state.started) refresh_outputs(in);
+    prepare(in);
     kernel_derivatives(in->state.values, &in->work);
 }
 
@@ -72,12 +78,17 @@ static int all_finite(Instance *in, size_t first, size_t count) {
     return 1;
 }
 
-static int initialize(Instance *in) {
+static int check(Instance *in) {
     prepare(in);
-    if (!obey(in, kernel_check(in->state.values, &in->work))) return 0;
+    in->state.unchecked = 0;
+    return obey(in, kernel_check(in->state.values, &in->work));
+}
+
+static int initialize(Instance *in) {
+    if (!check(in)) return 0;
     refresh_outputs(in);
     in->state.started = 1;
-    in->state.unchecked = 0;
+    in->state.settled = !in->state.is_exchange;
     return all_finite(in, 0, VALUE_COUNT);
 }
 
@@ -96,14 +107,14 @@ static inline void refresh(Instance *in, uint32_t slot, int *derivatives_fresh) 
     }
 }
 
-static inline int set_value(Instance *in, uint32_t slot, double value, int parameters_open) {
+static inline int set_value(Instance *in, uint32_t slot, double value) {
     const Variable *variable = &VARIABLES[slot];
     if (slot >= FIRST_OUTPUT) return fail(in, "%s is computed, and cannot be set", variable->name);
     if (!(value >= variable->lowest && value <= variable->highest))
         return fail(in, "%s = %g must be %s", variable->name, value, variable->rule);
     if (slot >= FIRST_PARAMETER) {
         if (value == in->state.values[slot]) return 1;
-        if (!parameters_open)
+        if (in->state.settled)
             return fail(in, "%s is a parameter, and cannot change after initialization", variable->name);
         in->prepared = in->state.started = 0;
         in->state.unchecked = 1;
