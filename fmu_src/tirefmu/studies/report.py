@@ -1,0 +1,68 @@
+"""A report: one HTML page of tables, notes and figures, which works offline. All its text is escaped."""
+
+import base64
+import io
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from tirefmu import __version__
+from tirefmu.core.extras import needing_extra
+
+with needing_extra("plot"):
+    from matplotlib.figure import Figure
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("tirefmu.studies"), autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+)
+_PANEL_INCHES = (4.2, 3.3)
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    table: Sequence[Sequence[str]] = ()
+    """Rows of cells. The first holds the headings."""
+    notes: Sequence[str] = ()
+    figure: Figure | None = None
+
+
+def panels(labels: Sequence[tuple[str, str]], across: int = 3) -> tuple[Figure, list[Any]]:
+    """A figure with one pair of axes for each (x label, y label)."""
+    down, (width, height) = -(-len(labels) // across), _PANEL_INCHES
+    figure = Figure(figsize=(width * 3, height * down))
+    # Fixed margins, because a layout engine draws every figure twice.
+    margins = {"left": 0.06, "right": 0.99, "bottom": 0.16 / down, "top": 1 - 0.08 / down}
+    grid = figure.add_gridspec(down, across, wspace=0.085 * across, hspace=0.32, **margins)
+    for place, (x, y) in enumerate(labels):
+        figure.add_subplot(grid[place], xlabel=x, ylabel=y).grid(color="0.9")
+    return figure, list(figure.axes)
+
+
+def plain(text: str) -> str:
+    """Users' text as a label that Matplotlib neither takes for a formula nor hides."""
+    return text.replace("$", r"\$").replace("_", " _", text.startswith("_"))
+
+
+def report_html(title: str, sections: Sequence[Section]) -> str:
+    page = _templates.get_template("report.html.jinja")
+    return page.render(title=title, sections=sections, png=_png, version=__version__)
+
+
+def _png(figure: Figure) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=120, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a file so that an earlier one stays until the new one is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+        draft = Path(folder, path.name)
+        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.replace(path)
