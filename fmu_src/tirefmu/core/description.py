@@ -1,4 +1,4 @@
-"""modelDescription.xml for FMI 2.0, from a model's class."""
+"""modelDescription.xml from a model's class: for FMI 2.0, and the parts that FMI 3.0 shares."""
 
 import inspect
 import uuid
@@ -57,30 +57,37 @@ def _co_simulation(root: Element) -> None:
     SubElement(root, "CoSimulation", CO_SIMULATION, modelIdentifier=root.attrib["modelName"])
 
 
-def describe(model: Any, code: str = "", add_interfaces: Callable[[Element], None] = _co_simulation) -> Element:
-    layout = layout_of(model)
+def outline(model: Any, add_interfaces: Callable[[Element], None], **of_version: str) -> Element:
+    """All that comes before the variables."""
     root = Element(
         "fmiModelDescription",
-        fmiVersion="2.0",
+        of_version,
         modelName=model.__name__,
-        guid=identity(model, code),
         description=summary(model),
         generationTool="tirefmu",
         variableNamingConvention="structured",
-        numberOfEventIndicators="0",
     )
     add_interfaces(root)
-    _add_units(SubElement(root, "UnitDefinitions"), layout)
+    _add_units(SubElement(root, "UnitDefinitions"), layout_of(model))
     categories = SubElement(root, "LogCategories")
     SubElement(categories, "Category", name="logStatusError", description="Why a call failed")
 
     experiment = model.default_experiment
     times = {"startTime": experiment.start_time, "stopTime": experiment.stop_time, "stepSize": experiment.step_size}
     SubElement(root, "DefaultExperiment", _as_text(times))
+    return root
 
+
+def describe(model: Any, code: str = "", add_interfaces: Callable[[Element], None] = _co_simulation) -> Element:
+    layout = layout_of(model)
+    root = outline(model, add_interfaces, fmiVersion="2.0", guid=identity(model, code), numberOfEventIndicators="0")
     variables = SubElement(root, "ModelVariables")
     for variable in layout.public:
-        _add_variable(variables, variable, layout)
+        details = type_attributes(variable, layout, first_index=1)
+        if isinstance(variable.declaration, State):
+            details["reinit"] = "true"  # when parameters or inputs come after initialization
+        element = SubElement(variables, "ScalarVariable", role_attributes(variable))
+        SubElement(element, "Integer" if variable.declaration.is_integer else "Real", details)
 
     structure = SubElement(root, "ModelStructure")
     for tag, unknowns in zip(("Outputs", "Derivatives", "InitialUnknowns"), dependencies(layout), strict=True):
@@ -92,7 +99,7 @@ def describe(model: Any, code: str = "", add_interfaces: Callable[[Element], Non
 
 
 def _add_units(parent: Element, layout: Layout) -> None:
-    displays: dict[str, dict[str, None]] = {}
+    displays: dict[str, dict[str, None]] = {"s": {}}
     for variable in layout.public:
         unit, display = variable.declaration.unit, variable.declaration.display
         displays.setdefault(unit, {})
@@ -109,10 +116,14 @@ def _add_units(parent: Element, layout: Layout) -> None:
             SubElement(element, "DisplayUnit", _as_text({"name": name, "factor": factor, "offset": offset or None}))
 
 
-def _add_variable(parent: Element, variable: Variable, layout: Layout) -> None:
+def role_attributes(variable: Variable) -> dict[str, str]:
+    role = {key: getattr(value, "name", value) for key, value in fmi_attributes(variable).items()}
+    return {"name": variable.name, "valueReference": str(variable.slot), **role}
+
+
+def type_attributes(variable: Variable, layout: Layout, first_index: int) -> dict[str, str]:
+    """A derivative names its state by a number that counts from `first_index`."""
     declaration = variable.declaration
-    common = {key: getattr(value, "name", value) for key, value in fmi_attributes(variable).items()}
-    element = SubElement(parent, "ScalarVariable", name=variable.name, valueReference=str(variable.slot), **common)
     # FMI's minimum is inclusive; the FMU itself refuses the limit where that is exclusive.
     details = {
         "min": declaration.at_least if declaration.above is None else declaration.above,
@@ -121,12 +132,12 @@ def _add_variable(parent: Element, variable: Variable, layout: Layout) -> None:
     if isinstance(declaration, Input | Parameter):
         details["start"] = int(variable.start) if declaration.is_integer else variable.start
     if isinstance(declaration, Derivative):
-        details["derivative"] = variable.slot + len(layout.derivatives) + 1
+        details["derivative"] = variable.slot + len(layout.derivatives) + first_index
     if isinstance(declaration, State):
         details["nominal"] = nominal(declaration)
     if not declaration.is_integer:
         details |= {"unit": declaration.unit, "displayUnit": declaration.display}
-    SubElement(element, "Integer" if declaration.is_integer else "Real", _as_text(details))
+    return _as_text(details)
 
 
 def _as_text(attributes: Mapping[str, object]) -> dict[str, str]:

@@ -1,13 +1,13 @@
-/* Model Exchange, where the host's solver moves the states, and directional derivatives.
+/* Model Exchange over instance.h, where the host's solver moves the states, and directional derivatives.
 
-   Some hosts give parameters and inputs only after initialization. So the states' first values follow both for as
-   long as time stands at its start. If they have changed since the host read them, the first step ends in an event
-   that hands it the new ones. */
-
-#include "instance.h"
+   OpenModelica's import gives parameters and inputs only after initialization. So until the instance has `settled`,
+   the states' first values follow the parameters, and the inputs at the start time. If they have changed since the
+   host read them, the first step ends in an event that hands it the new ones. */
 
 #define STATES(in) ((in)->state.values + FIRST_STATE)
 enum { STATES_SIZE = STATE_COUNT * sizeof(double) };
+
+static int at_start(const Instance *in) { return !in->state.settled && in->state.time == in->state.start_time; }
 
 static void find_first_states(Instance *in) {
     double scratch[VALUE_COUNT];
@@ -17,11 +17,32 @@ static void find_first_states(Instance *in) {
     memcpy(in->state.first_states, scratch + FIRST_STATE, STATES_SIZE);
 }
 
-static int at_start(const Instance *in) { return !in->state.settled && in->state.time == in->state.start_time; }
-
 static void note_first_states_as_read(Instance *in) {
     memcpy(in->state.first_states, STATES(in), STATES_SIZE);
     memcpy(in->state.first_states_read, STATES(in), STATES_SIZE);
+}
+
+static int first_states_have_changed(const Instance *in) {
+    return memcmp(in->state.first_states, in->state.first_states_read, STATES_SIZE) != 0;
+}
+
+/* After a late parameter. */
+static void restart(Instance *in) {
+    refresh_outputs(in);
+    find_first_states(in);
+    in->state.started = 1;
+}
+
+/* Returns whether a state has changed. */
+static int adopt_first_states(Instance *in) {
+    if (!in->state.started) restart(in);
+    if (at_start(in)) find_first_states(in);
+    if (!first_states_have_changed(in)) return 0;
+    for (int i = 0; i < STATE_COUNT; i++)
+        if (in->state.first_states[i] != in->state.first_states_read[i]) STATES(in)[i] = in->state.first_states[i];
+    memcpy(in->state.first_states_read, in->state.first_states, STATES_SIZE);
+    in->state.outputs_stale = 1;
+    return 1;
 }
 
 static int set_time(Instance *in, double time) {
@@ -32,12 +53,9 @@ static int set_time(Instance *in, double time) {
 }
 
 static void set_states(Instance *in, const double states[]) {
-    if (!in->state.started) {
-        refresh_outputs(in);
-        find_first_states(in);
-    }
+    if (!in->state.started) restart(in);
     memcpy(STATES(in), states, STATES_SIZE);
-    in->state.started = in->state.outputs_stale = 1;
+    in->state.outputs_stale = 1;
 }
 
 static void get_states(Instance *in, double states[]) {
@@ -48,50 +66,34 @@ static void get_states(Instance *in, double states[]) {
     memcpy(states, STATES(in), STATES_SIZE);
 }
 
-/* Late parameters are checked before they reach a solver, which would fail without saying why. */
-static int get_derivatives(Instance *in, double derivatives[]) {
-    if (in->state.unchecked && !check(in)) return 0;
-    refresh_derivatives(in);
-    memcpy(derivatives, in->state.values + FIRST_DERIVATIVE, STATES_SIZE);
-    return 1;
-}
-
-static int complete_step(Instance *in, int *needs_event) {
-    *needs_event = 0;
-    if (!check(in) || !all_finite(in, FIRST_STATE, STATE_COUNT)) return 0;
-    if (at_start(in)) return 1;
-    in->state.started = in->state.settled = 1;
-    *needs_event = memcmp(in->state.first_states, in->state.first_states_read, STATES_SIZE) != 0;
-    return 1;
-}
-
-/* Returns whether a state has changed. */
-static int handle_event(Instance *in) {
-    int changed = 0;
-    if (at_start(in)) find_first_states(in);
-    for (int i = 0; i < STATE_COUNT; i++) {
-        if (in->state.first_states[i] == in->state.first_states_read[i]) continue;
-        STATES(in)[i] = in->state.first_states_read[i] = in->state.first_states[i];
-        changed = in->state.outputs_stale = 1;
-    }
-    return changed;
+/* The rules are checked here, and not at the solver's trial values. */
+static int complete_step(Instance *in) {
+    if (!in->state.started) restart(in);
+    in->state.settled = !at_start(in);
+    return check(in) && all_finite(in, FIRST_STATE, STATE_COUNT);
 }
 
 /* Directional derivatives: seed, propagate, then read. */
 
-typedef struct { double values[VALUE_COUNT], tangents[VALUE_COUNT]; } Dual;
+typedef double Dual[2 * VALUE_COUNT]; /* the values, then their tangents */
 
-static int seed(Instance *in, Dual *dual, uint32_t slot, double tangent) {
+static int seed(Instance *in, Dual dual, uint32_t slot, double tangent) {
     if (slot >= FIRST_PARAMETER && slot < FIRST_STATE)
         return fail(in, "derivatives are with respect to inputs and states, and %s is neither", VARIABLES[slot].name);
-    dual->tangents[slot] += tangent;
+    dual[VALUE_COUNT + slot] += tangent;
     return 1;
 }
 
 /* During initialization the states are not free: they follow from the inputs. */
-static void propagate(Instance *in, Dual *dual, int initializing) {
-    if (in->state.outputs_stale) refresh_outputs(in);
-    memcpy(dual->values, in->state.values, sizeof dual->values);
-    if (initializing) kernel_start_tangents((double *)dual, &in->work);
-    kernel_tangents((double *)dual, &in->work);
+static void propagate(Instance *in, Dual dual, int initializing) {
+    if (!in->state.started) refresh_outputs(in);
+    memcpy(dual, in->state.values, sizeof in->state.values);
+    if (initializing) kernel_start_tangents(dual, &in->work);
+    kernel_tangents(dual, &in->work);
+}
+
+static int read_tangent(Instance *in, const Dual dual, uint32_t slot, double *tangent) {
+    if (slot < FIRST_OUTPUT) return fail(in, "%s is not computed, so it has no derivative", VARIABLES[slot].name);
+    *tangent = dual[VALUE_COUNT + slot];
+    return 1;
 }

@@ -8,19 +8,21 @@
 
 #include "model.h"
 
+#define LOG_CATEGORY "logStatusError"
 enum { MESSAGE_SIZE = 600 };
 
 /* All that a saved state holds. */
 typedef struct {
-    double values[VALUE_COUNT];
-    /* Model Exchange only. One spare element, as C has no empty arrays. */
-    double time, start_time, first_states[STATE_COUNT + 1], first_states_read[STATE_COUNT + 1];
-    int32_t mode;          /* the FMI layer's */
+    char guid[sizeof GUID];
+    int32_t is_exchange;   /* Model Exchange, not Co-Simulation */
+    int32_t mode;          /* see functions.h */
     int32_t started;       /* the states have had their first values, and keep them */
     int32_t settled;       /* the parameters can no longer change */
-    int32_t outputs_stale;
     int32_t unchecked;     /* parameters have changed since the rules were checked */
-    int32_t is_exchange;   /* Model Exchange, not Co-Simulation */
+    int32_t outputs_stale;
+    double time, start_time, stop_time;
+    double values[VALUE_COUNT];
+    double first_states[STATE_COUNT + 1], first_states_read[STATE_COUNT + 1]; /* see exchange.h; never empty */
 } State;
 
 typedef struct {
@@ -39,12 +41,33 @@ static int fail(Instance *in, const char *format, ...) {
     return 0;
 }
 
+/* `text` with each of the `special` characters doubled. `buffer` is twice as long as a message. */
+static const char *escaped(char *buffer, const char *text, const char *special) {
+    char *end = buffer;
+    for (; *text; text++) {
+        if (strchr(special, *text)) *end++ = *text;
+        *end++ = *text;
+    }
+    *end = 0;
+    return buffer;
+}
+
 static void reset(Instance *in, int is_exchange) {
     memset(&in->state, 0, sizeof in->state);
+    memcpy(in->state.guid, GUID, sizeof GUID);
     memcpy(in->state.values, START_VALUES, sizeof START_VALUES);
     in->state.outputs_stale = in->state.unchecked = 1;
     in->state.is_exchange = is_exchange;
+    in->state.stop_time = INFINITY;
     in->prepared = 0;
+}
+
+static int set_up(Instance *in, double start_time, double stop_time) {
+    if (!(isfinite(start_time) && start_time <= stop_time))
+        return fail(in, "the start time, %g, must be finite, and not after the stop time, %g", start_time, stop_time);
+    in->state.time = in->state.start_time = start_time;
+    in->state.stop_time = stop_time;
+    return 1;
 }
 
 static void prepare(Instance *in) {
@@ -68,7 +91,6 @@ static void refresh_outputs(Instance *in) {
 
 static void refresh_derivatives(Instance *in) {
     if (!in->state.started) refresh_outputs(in);
-    prepare(in);
     kernel_derivatives(in->state.values, &in->work);
 }
 
@@ -88,7 +110,6 @@ static int initialize(Instance *in) {
     if (!check(in)) return 0;
     refresh_outputs(in);
     in->state.started = 1;
-    in->state.settled = !in->state.is_exchange;
     return all_finite(in, 0, VALUE_COUNT);
 }
 
@@ -124,9 +145,11 @@ static inline int set_value(Instance *in, uint32_t slot, double value) {
     return 1;
 }
 
-static inline int step(Instance *in, double length) {
+static inline int step(Instance *in, double time, double length) {
     double *v = in->state.values;
     if (!(length > 0 && length < INFINITY)) return fail(in, "step = %g must be a finite number, above 0", length);
+    /* The last step may end after the stop time: masters with a fixed step cannot help that. */
+    if (!(time <= in->state.stop_time)) return fail(in, "time = %g is past the stop time, %g", time, in->state.stop_time);
     v[STEP_SLOT] = length;
     if (!obey(in, kernel_begin(v, &in->work))) return 0;
     for (long attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
@@ -134,6 +157,7 @@ static inline int step(Instance *in, double length) {
         if (verdict == UNUSUAL) verdict = kernel_attempt(v, &in->work);
         if (v[REMAINING_SLOT] == 0) {
             in->state.outputs_stale = 0;
+            in->state.time = time + length;
             return 1;
         }
         if (verdict == STALLED) break;
@@ -141,26 +165,33 @@ static inline int step(Instance *in, double length) {
     return fail(in, NO_SOLUTION);
 }
 
-static void restore(Instance *in, const State *saved) {
-    const size_t size = (FIRST_OUTPUT - FIRST_PARAMETER) * sizeof(double);
-    if (memcmp(in->state.values + FIRST_PARAMETER, saved->values + FIRST_PARAMETER, size)) in->prepared = 0;
-    in->state = *saved;
-    prepare(in);
+static int is_ours(Instance *in, const State *saved) {
+    if (!saved) return fail(in, "the state is NULL");
+    return !memcmp(saved, GUID, sizeof GUID) || fail(in, "the state is from another model");
 }
 
-/* A serialized state is the State, then a checksum of it and of the model's GUID. */
+static int restore(Instance *in, const State *saved) {
+    if (!is_ours(in, saved)) return 0;
+    if (saved->is_exchange != in->state.is_exchange)
+        return fail(in, "a state cannot pass between Model Exchange and Co-Simulation");
+    const size_t size = (FIRST_OUTPUT - FIRST_PARAMETER) * sizeof(double);
+    if (memcmp(in->state.values + FIRST_PARAMETER, saved->values + FIRST_PARAMETER, size)) in->prepared = 0;
+    memcpy(&in->state, saved, sizeof(State));
+    prepare(in);
+    return 1;
+}
+
+/* A serialized state is the State, then its FNV-1a checksum. */
 enum { SERIALIZED_SIZE = sizeof(State) + sizeof(uint64_t) };
 
-static uint64_t fnv1a(uint64_t hash, const void *data, size_t size) {
-    for (size_t i = 0; i < size; i++) hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3u;
+static uint64_t checksum(const void *state) {
+    uint64_t hash = 0xcbf29ce484222325u;
+    for (size_t i = 0; i < sizeof(State); i++) hash = (hash ^ ((const unsigned char *)state)[i]) * 0x100000001b3u;
     return hash;
 }
 
-static uint64_t checksum(const void *state) {
-    return fnv1a(fnv1a(0xcbf29ce484222325u, GUID, sizeof GUID), state, sizeof(State));
-}
-
 static int serialize(Instance *in, const State *saved, char *bytes, size_t size) {
+    if (!is_ours(in, saved)) return 0;
     if (size < SERIALIZED_SIZE) return fail(in, "the state needs %d bytes", SERIALIZED_SIZE);
     const uint64_t sum = checksum(saved);
     memcpy(bytes, saved, sizeof(State));
@@ -168,10 +199,10 @@ static int serialize(Instance *in, const State *saved, char *bytes, size_t size)
     return 1;
 }
 
-static int is_our_state(Instance *in, const char *bytes, size_t size) {
+static int is_intact(Instance *in, const char *bytes, size_t size) {
     if (size >= SERIALIZED_SIZE) {
         const uint64_t sum = checksum(bytes);
-        if (!memcmp(bytes + sizeof(State), &sum, sizeof sum)) return 1;
+        if (!memcmp(bytes, GUID, sizeof GUID) && !memcmp(bytes + sizeof(State), &sum, sizeof sum)) return 1;
     }
     return fail(in, "the state is cut short, or is from another model");
 }
