@@ -18,6 +18,7 @@ from tirefmu.core.slave import Slave
 from tirefmu.core.tangents import with_tangents
 from tirefmu.export import fmi3
 from tirefmu.export.archive import write_archive, xml_bytes
+from tirefmu.export.modelica import modelica_adapter
 from tirefmu.export.reference import html_page
 from tirefmu.export.templating import templates
 
@@ -69,6 +70,7 @@ def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str], fmi
     members = {
         **{name: xml_bytes(root) for name, root in descriptions.items()},
         "documentation/index.html": html_page(model).encode(),
+        f"extra/tirefmu/{model.__name__}_FMU.mo": modelica_adapter(model).encode(),
         **{f"sources/{name}": content for name, content in sources.items()},
         **_binaries(model.__name__, sources, list(targets), fmi),
     }
