@@ -1,4 +1,4 @@
-"""The run that tests coupling: hold, launch, coast, stop, hold."""
+"""The runs that test coupling, and their figures."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,10 @@ from tirefmu import cosimulate
 
 G = 9.81
 LAUNCH, COAST, BRAKE, END = 12.0, 17.0, 19.0, 38.0
+STEPS = {f"{n} ms": n / 1000 for n in (1, 10, 20, 50, 100)} | {
+    "uneven": np.random.default_rng(1).choice([1e-6, 0.001, 0.01, 0.02, 0.05, 0.1], 200),
+    "100 and 1 ms in turn": [0.1, 0.001],
+}
 
 
 class Figures(NamedTuple):
@@ -29,6 +33,7 @@ def scaled_vehicle(mass):
 
 
 def drive(fmus, step, mass=1400, slope=0, direction=1, braking=4.0, braked=(1, 2), parameters=(), **options):
+    """Hold, launch, coast, stop, hold."""
     vehicle = scaled_vehicle(mass)
     torque_per_acceleration = mass * vehicle["tire"]["radius"]
     gravity_along = G * np.sin(np.arctan(slope / 100))
@@ -40,6 +45,27 @@ def drive(fmus, step, mass=1400, slope=0, direction=1, braking=4.0, braked=(1, 2
         inputs[f"axle_torque[{j}]"] = [0, drive_torque, drive_torque, coast_torque, coast_torque, 0]
         inputs[f"brake_torque[{j}]"] = np.array([1, 0, 0, 0, 0, 1]) * brake * (j in braked)
     return cosimulate(*fmus, stop_time=END, step=step, inputs=inputs, parameters=[vehicle, *parameters], **options)
+
+
+def follow_wheel_speed(fmus, step, **options):
+    """The same manoeuvre on a slope of 10 %, with the speed of every wheel given."""
+    speeds = {f"drive_speed_{side}[{j}]": [0, 10 / 0.3, 10 / 0.3, 0] for side in ("left", "right") for j in (1, 2)}
+    inputs = {"time": [LAUNCH, COAST, BRAKE, BRAKE + 3], "slope_percent": 10} | speeds
+    return cosimulate(*fmus, stop_time=END, step=step, inputs=inputs, parameters={"drive": "speed"}, **options)
+
+
+def launch_through_shaft(fmus, step, stiffness=8000.0, damping=60.0, **options):
+    """A motor of 4 kg.m2 at the axle gives 900 N.m through a shaft, and sees the axle's speed once a step."""
+    twist = motor_speed = 0.0
+
+    def powertrain(_, car):
+        nonlocal twist, motor_speed
+        torque = stiffness * twist + damping * (motor_speed - car["axle_speed[1]"])
+        motor_speed += (900 - torque) / 4 * step
+        twist += (motor_speed - car["axle_speed[1]"]) * step
+        return {"axle_torque[1]": torque}
+
+    return cosimulate(*fmus, stop_time=5, step=step, controller=powertrain, **options)
 
 
 def figures(run):

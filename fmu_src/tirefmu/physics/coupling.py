@@ -63,6 +63,11 @@ def softening(active: Value, holding: Value, arriving: Value, slip_stiffness: Va
     return Softening(active, holding * GRAVITY * slip_stiffness * H / HOLDING_GAIN, MEMORY_STEPS * H, 1 - arriving)
 
 
+def least_carcass_damping(stiffness: Value, holding: Value, H: Value) -> Value:
+    """A spring that acts 1.5 steps late is a negative damper of 1.5 H × stiffness. This outweighs it."""
+    return 3 * H * stiffness * holding
+
+
 def widest_rolling_threshold(rolling_coefficient: Value, H: Value) -> Value:
     """The threshold at which rolling resistance near rest is a damper of ROLLING_GAIN m/H."""
     return 4 * rolling_coefficient * GRAVITY * H / ROLLING_GAIN

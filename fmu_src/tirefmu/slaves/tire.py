@@ -110,9 +110,8 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
         slip, self.der.stuck_slip = tread(slip_velocity, v, usually_zero(self.stuck_slip), sticks, law, soft, self)
 
         road_force = self.tire_load * law.friction(slip)
-        sprung_force, twist_acceleration = carcass(
-            road_force, self.twist, self.twist_rate, self.stiffness, self.damping
-        )
+        damping = maximum(self.damping, self.least_damping(self.stiffness, sticks))
+        sprung_force, twist_acceleration = carcass(road_force, self.twist, self.twist_rate, self.stiffness, damping)
         self.der.twist = where(rigid, 0.0, self.twist_rate)
         self.der.twist_rate = where(rigid, 0.0, twist_acceleration)
 

@@ -25,6 +25,9 @@ class CoupledTire:
         is_soft = negation(usually(self.holding == 0))
         return coupling.softening(is_soft, self.holding, self.arriving, slip_stiffness, self.coupling_step)
 
+    def least_damping(self, carcass_stiffness: Value, sticks: Value) -> Value:
+        return coupling.least_carcass_damping(carcass_stiffness, maximum(self.holding, sticks), self.coupling_step)
+
     def for_the_body(self, force: Value) -> Value:
         return force + self.earlier_share * (self.earlier_force - force)
 
