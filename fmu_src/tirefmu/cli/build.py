@@ -91,15 +91,15 @@ def _report(result: "Build", console: Any) -> None:
 
     for system in dict.fromkeys(system for system, _ in result.checks):
         columns = {runtime: checks for (name, runtime), checks in result.checks.items() if name == system}
-        table = Table(system, "unit", box=box.SIMPLE_HEAD)
+        table = Table(system, "unit", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for title in ("closed form", *columns, ""):
             table.add_column(title, justify="right")
         for row in zip(*columns.values(), strict=True):
-            numbers = (f"{number:.3f}" for number in (row[0].expected, *(check.result for check in row)))
+            numbers = (f"{round(number, 3):g}" for number in (row[0].expected, *(check.result for check in row)))
             passed = all(check.passed for check in row)
             table.add_row(
                 row[0].name, row[0].unit, *numbers, "ok" if passed else "FAILED", style=None if passed else "red"
             )
-        console.print(table)
-    for line in (*result.notes, *(f"Wrote {path}" for path in result.files)):
+        console.print("", table)
+    for line in ("", *result.notes, *(f"Wrote {path}" for path in result.files)):
         console.print(line, soft_wrap=True)

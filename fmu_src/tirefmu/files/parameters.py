@@ -4,7 +4,6 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -15,6 +14,7 @@ from tirefmu.core.slave import Slave
 from tirefmu.core.variables import Count, Declaration, Input, Parameter
 from tirefmu.files.presets import find_file
 from tirefmu.files.quantities import number_for
+from tirefmu.slaves.car import INPUTS_OF_A_WHEEL
 from tirefmu.slaves.catalog import MODELS
 from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.vehicle import MOST_AXLES, Vehicle
@@ -23,12 +23,19 @@ LARGEST_FILE = 1_000_000  # bytes
 
 _AXLES = Count("Number of axles", at_least=2, at_most=MOST_AXLES)
 _KEY = re.compile(r"(?P<tire>tire(?:\[(?P<axle>\d{1,9})\])?\.)?(?P<name>\w+)(?:\[(?P<element>\d{1,9})\])?")
+_WHEEL_PORT = re.compile(r"(\w+)_(?:left|right)\[\d+\]")
 
 
 class Settings:
     """Start values from files and flags, checked and in SI units. What is added later overrides what came before."""
 
-    def __init__(self) -> None:
+    def __init__(self, own_models: Iterable[type[Slave]] = ()) -> None:
+        """The keys are the parameters and inputs of our models, and of users' subclasses of them."""
+        self.tire_keys: dict[str, Declaration] = {}
+        self.body_keys: dict[str, Declaration] = {}
+        for model in (*MODELS.values(), *own_models):
+            settable = {name: x for name, x in attributes(model).items() if isinstance(x, Input | Parameter)}
+            (self.tire_keys if issubclass(model, Tire) else self.body_keys).update(settable)
         self.values: dict[str, float] = {}
         """By FMI name. A tire's own name (`radius`) is for every tire, and `tire[2].radius` for one axle's."""
         self._axles: int | None = None
@@ -44,7 +51,9 @@ class Settings:
         path = find_file("tire", file_or_preset, beside)
         with _naming(path):
             table = _read_toml(path)
-            self._add_entries(_flattened(table, "tire." if axle is None else f"tire[{axle}]."))
+            if list(table) == ["tire"] and isinstance(table["tire"], dict):
+                table = table["tire"]  # cut from a vehicle file, with its heading
+            self._add_entries(_flattened(table, _tire_prefix(axle)))
 
     def add(self, table: Mapping[str, Any], beside: Path = Path()) -> set[str]:
         """Add a table of a vehicle file's form. Returns the names that it gave."""
@@ -54,14 +63,15 @@ class Settings:
         tires = table.pop("tire", {})
         if isinstance(tires, list):
             self._lengths["tire"] = len(tires)
+        entries = list(_flattened(table))
         for axle, tire in enumerate(tires, 1) if isinstance(tires, list) else [(None, tires)]:
             own = dict(tire) if isinstance(tire, Mapping) else {"file": tire}
             if "file" in own:
                 self.add_tire(str(own.pop("file")), axle, beside)
-            table |= {f"tire.{key}" if axle is None else f"tire[{axle}].{key}": value for key, value in own.items()}
-        return self._add_entries(_flattened(table))
+            entries += _flattened(own, _tire_prefix(axle))
+        return self._add_entries(entries)
 
-    def _add_entries(self, entries: Iterator[tuple[str, Any]]) -> set[str]:
+    def _add_entries(self, entries: Iterable[tuple[str, Any]]) -> set[str]:
         added: dict[str, float] = {}
         for key, value in entries:
             for name, number in self._scalars(key, value):
@@ -75,12 +85,16 @@ class Settings:
     def _scalars(self, key: str, value: Any) -> Iterator[tuple[str, float]]:
         parts = _KEY.fullmatch(key)
         name = parts["name"] if parts else key
-        tire, body = _settable(of_tires=True), _settable(of_tires=False)
+        tire, body = self.tire_keys, self.body_keys
+        if name == "tire":
+            raise ModelError(f'{key} is no key: give each axle\'s tire in a list, as in tire = ["repeat", "repeat"]')
         is_list = isinstance(value, list | tuple)
         if parts and parts["tire"] and name not in tire:
             raise unknown_name(name, "a parameter or input of a tire", tire)
         if not parts or name not in tire | body:
             raise unknown_name(name, "a parameter or input of any model", [*tire, *body, "axles", "tire"])
+        if parts["axle"] and parts["element"]:
+            raise ModelError(f"{key} has two indices")
         index = parts["axle"] or parts["element"]
         for_tire = bool(parts["tire"]) or name not in body or (name in tire and not index and not is_list)
         declaration = tire[name] if for_tire else body[name]
@@ -90,7 +104,7 @@ class Settings:
         if (index or is_list) and (not has_elements or (index and is_list)):
             raise ModelError(f"{key} takes one value, not a list" if is_list else f"{name} has no index")
         if is_list:
-            self._lengths[key] = len(value)
+            self._lengths[name] = len(value)
             yield from (
                 (pattern.format(j), number_for(pattern.format(j), declaration, x)) for j, x in enumerate(value, 1)
             )
@@ -102,15 +116,16 @@ class Settings:
         elif has_elements and not for_tire:
             raise ModelError(f"{name} has a value for each axle: give a list, or one axle's as {name}[1]")
         else:
+            self._lengths.pop(name, None)
             yield name, number_for(key, declaration, value)
 
     @property
     def axles(self) -> int:
         """As stated, or else as many as the settings list."""
-        count = self._axles or next(iter(self._lengths.values()), max([Vehicle.axles, *self._indices.values()]))
+        count = self._axles or max([Vehicle.axles, *(self._lengths or self._indices).values()])
         for key, length in self._lengths.items():
             if length != count:
-                raise ModelError(f"{key} lists {length} values, but the vehicle has {count} axles")
+                raise ModelError(f"{key} must list one value for each of the {count} axles, not {length}")
         for key, index in self._indices.items():
             if index > count:
                 raise ModelError(f"{key} names axle {index}, but the vehicle has {count}")
@@ -129,8 +144,7 @@ class Settings:
             values["radius"] = values["wheel_radius"]
         found = {}
         for name in names:
-            keys = [key for key in (f"tire[{axle}].{name}", name, name.rpartition(".")[2]) if key in values]
-            if keys:
+            if keys := [key for key in (f"tire[{axle}].{name}", name, _tire_name(name)) if key in values]:
                 found[name] = values[keys[0]]
         return found
 
@@ -142,21 +156,27 @@ class Settings:
 
     def reaches(self, model: type[Slave], names: Iterable[str]) -> bool:
         """Whether any of these settings changes the model."""
-        alone = Settings()
-        alone.add({name: self.values[name] for name in names} | {"axles": MOST_AXLES})
+        alone = Settings([model])
+        alone.values = {name: self.values[name] for name in names}
+        alone.add({"axles": self.axles})
+        if issubclass(model, Tire):
+            return any(alone.configure(model, axle).start_values for axle in range(1, self.axles + 1))
         return bool(alone.configure(model).start_values)
 
 
-@cache
-def _settable(of_tires: bool) -> dict[str, Declaration]:
-    models = [model for model in MODELS.values() if issubclass(model, Tire) == of_tires]
-    declared = (item for model in models for item in attributes(model).items())
-    return {name: found for name, found in declared if isinstance(found, Input | Parameter)}
+def _tire_prefix(axle: int | None) -> str:
+    return "tire." if axle is None else f"tire[{axle}]."
+
+
+def _tire_name(name: str) -> str:
+    """What a lone Tire calls Car's `tire[1].radius` or `road_friction_left[1]`."""
+    port = _WHEEL_PORT.fullmatch(name)
+    return INPUTS_OF_A_WHEEL.get(port[1], name) if port else name.rpartition(".")[2]
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and value:
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
@@ -166,11 +186,15 @@ def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > LARGEST_FILE:
         raise ModelError(f"a parameter file may hold at most {LARGEST_FILE:,} bytes")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        table = tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise ModelError(f"byte {error.start} is not UTF-8, which TOML must be: save the file as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise ModelError(f"not valid TOML: {error}") from None
+    if not text.strip():
+        raise ModelError("the file is empty")
+    return table
 
 
 @contextmanager

@@ -52,6 +52,8 @@ def convert(value: Any, unit: str, to_unit: str) -> Any:
 
 
 def _pint_unit(unit: str) -> Any:
+    if re.search(r"\btons?\b", unit):  # pint would take it for 907 kg
+        raise ModelError("ton is ambiguous: write t for 1000 kg, or short_ton or long_ton")
     if unit == "1" or _UNIT.fullmatch(unit):
         spelled = re.sub(r"(?<=[A-Za-z])(-?\d)", r"**\1", unit).replace(".", "*")
         try:

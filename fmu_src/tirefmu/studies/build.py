@@ -40,6 +40,9 @@ def build(
     configured = [settings.configure(model) for model in models]
     for model in configured:
         model().verify()
+    if {Tire, Vehicle} & set(models):
+        for axle in range(1, settings.axles + 1):
+            settings.configure(Tire, axle)().verify()
     result = Build()
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out, prefix=".building-") as temporary:

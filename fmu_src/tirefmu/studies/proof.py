@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tirefmu.files.parameters import Settings
+from tirefmu.physics.axle_loads import axle_loads
 from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.vehicle import Vehicle
 from tirefmu.studies.cosimulation import Array, cosimulate
@@ -15,6 +16,7 @@ STEP = 0.005
 LAUNCH_AT, BRAKE_AT, STOP_AT = 0.5, 5.5, 13.0  # s
 HIGHEST_ACCELERATION = 2.0  # m/s²
 SHARE_OF_GRIP = 0.3
+MOST_LOAD_TRANSFER = 0.4  # of an axle's load
 
 # The closed forms hold for these, whatever the FMU was built with.
 _CONDITIONS = {
@@ -26,6 +28,7 @@ _CONDITIONS = {
     "load_transfer_time": 0.02,
     "drive": "torque",
     "radius_model": "constant",
+    "compliance": "off",
     "initial_wheel_speed": 0,
     "hold_at_standstill": "on",
 }
@@ -66,7 +69,18 @@ class LaunchAndStop:
         self.rolling = np.array(
             [(tire.rolling_model == Tire.rolling_model["constant"]) * tire.rolling_coefficient for tire in self.tires]
         )
-        self.acceleration = min(HIGHEST_ACCELERATION, SHARE_OF_GRIP * self.body.gravity * self._least_grip())
+        gripping = SHARE_OF_GRIP * self.body.gravity * self._least_grip()
+        self.acceleration = min(HIGHEST_ACCELERATION, gripping, self._unloading_acceleration())
+
+    def _unloading_acceleration(self) -> float:
+        """That which takes MOST_LOAD_TRANSFER off some axle, in the launch or in the stop."""
+        body = self.body
+        weight, height = body.mass * body.gravity, max(body.wheel_radius, *self.radii) + body.com_z
+        probe = 1e-3  # m/s²
+        moment = weight * body.com_x + body.mass * probe * height
+        shift = np.abs(axle_loads(weight, moment, body.axle_positions, body.axle_stiffness) - self.loads)
+        loaded = self.loads > 0
+        return float(probe * MOST_LOAD_TRANSFER / max(np.max(shift[loaded] / self.loads[loaded]), 1e-9))
 
     def _least_grip(self) -> float:
         """Peak friction on the road of the run, less what a wheel that carries more than its share has to spare."""

@@ -79,6 +79,7 @@ class VehicleOnTires:
         self.inputs |= {f"{name}[{axle}]": 0.0 for axle in axles for name in shared}
         for wheel, instance in zip(wheels, self._tires, strict=True):
             self.inputs |= zip(map(wheel.port, tire_inputs), instance.reader(tire_inputs)(), strict=True)
+        self.inputs |= {name: value for name, value in settings.values.items() if name in self.inputs}
         self.outputs = body_outputs + [wheel.port(name) for wheel in wheels for name in tire_outputs]
         self.outputs += [f"axle_speed[{axle}]" for axle in axles]
 
