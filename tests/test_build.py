@@ -9,8 +9,8 @@ import zipfile
 
 import fmpy
 import pytest
-from snippets import ROOT, run_page
 
+from snippets import ROOT, run_page
 from tirefmu.cli import main
 from tirefmu.studies import proof
 

@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from snippets import ROOT
 
+from snippets import ROOT
 from tirefmu.core.compiler import host_target
 from tirefmu.studies.build import PYTHONFMU_TARGETS
 
@@ -18,11 +18,11 @@ SCRIPTS = {
     "import_from_module": "from tirefmu.slaves.tire import Tire\n",
 }
 HUNDRED_RUNS = """
-import gc, sys, fmpy
+import gc, os, sys, fmpy
 from fmpy.validation import validate_fmu
 path, output = sys.argv[1:]
 assert validate_fmu(path) == []
-description, folder = fmpy.read_model_description(path), fmpy.extract(path, "unpacked")
+description, folder = fmpy.read_model_description(path), fmpy.extract(path, os.path.abspath("unpacked"))
 results = set()
 for _ in range(100):
     results.add(fmpy.simulate_fmu(folder, model_description=description, stop_time=0.02)[output][-1])

@@ -14,6 +14,7 @@ from tirefmu.studies.cosimulation import Array, cosimulate
 
 STEP = 0.005
 LAUNCH_AT, BRAKE_AT, STOP_AT = 0.5, 5.5, 13.0  # s
+SETTLING_TIME = 1.0  # s, for the slip to turn from driving to braking
 HIGHEST_ACCELERATION = 2.0  # m/s²
 SHARE_OF_GRIP = 0.3
 MOST_LOAD_TRANSFER = 0.4  # of an axle's load
@@ -31,6 +32,7 @@ _CONDITIONS = {
     "compliance": "off",
     "initial_wheel_speed": 0,
     "hold_at_standstill": "on",
+    "VXLOW": 1,
 }
 _WHEEL_INPUTS = {"torque": 0.0, "brake_torque": 0.0, "road_friction": 1.0}
 
@@ -102,8 +104,8 @@ class LaunchAndStop:
 
     def checks(self, fmu: Path, tire: Path | None = None) -> list[Check]:
         run, body = self.run(fmu, tire), self.body
-        braking, stopped = np.searchsorted(run["time"], [BRAKE_AT, STOP_AT - 1.0])
-        speed, position = run["velocity"][braking], run["position"]
+        launched, braking, stopped = np.searchsorted(run["time"], [BRAKE_AT, BRAKE_AT + SETTLING_TIME, STOP_AT - 1.0])
+        speed, position = run["velocity"][launched], run["position"]
         axles = range(1, body.axles + 1)
 
         # M dv/dt = ±F - k v², where M includes what turns.
@@ -115,15 +117,15 @@ class LaunchAndStop:
         k = body.density / 2 * body.frontal_area * body.drag_coefficient + self.rolling @ downforce
         F = body.mass * self.acceleration
         launch_speed = _speed_after(BRAKE_AT - LAUNCH_AT, F, k, M)
-        distance = _stopping_distance(speed, F + self.rolling @ self.loads, k, M)
+        distance = _stopping_distance(run["velocity"][braking], F + self.rolling @ self.loads, k, M)
 
         weight, height = body.mass * body.gravity, body.wheel_radius + body.com_z
         if tire is None:
             height = np.mean(self.radii) + body.com_z
         loads = np.array([run[f"Fz_axle[{j}]"] for j in axles]).T
         arms = np.array(body.axle_x) - body.com_x
-        pitch = -height * (body.mass * run["acceleration"][braking] + run["loss_aero"][braking] / (speed or 1.0))
-        moment = (loads[braking] - downforce * speed**2) @ arms
+        pitch = -height * (body.mass * run["acceleration"][launched] + run["loss_aero"][launched] / (speed or 1.0))
+        moment = (loads[launched] - downforce * speed**2) @ arms
         return [
             Check("Weight on the axles", "N", weight, loads[0].sum(), 1e-9 * weight),
             Check("Speed after the launch", "m/s", launch_speed, speed, 0.01 * launch_speed + 1e-6),
