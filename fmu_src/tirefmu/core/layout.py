@@ -49,7 +49,7 @@ def element_names(model: type, declaration: Declaration) -> list[str]:
 def part_prefix(part: Part, index: int, declaration: Attribute) -> str | None:
     """What goes before the name of a part's variable, or None if the composite does not store it."""
     if isinstance(declaration, Parameter):
-        return f"{part.parameters}[{index}]."
+        return None if declaration.name in part.fixed else f"{part.parameters}[{index}]."
     return f"{part.name}[{index}]." if isinstance(declaration, State) else None
 
 
@@ -60,8 +60,8 @@ def _scalars(model: type) -> Iterator[tuple[str, Declaration, float]]:
             for j, name in enumerate(names, 1):
                 yield name, attribute, start(j, len(names)) if callable(start) else start
         elif isinstance(attribute, Part):
-            for j in range(1, getattr(model, attribute.per) + 1):
-                for name, declaration, value in _scalars(attribute.model):
+            for j, part_model in attribute.models(model).items():
+                for name, declaration, value in _scalars(part_model):
                     if prefix := part_prefix(attribute, j, declaration):
                         yield prefix + name, declaration, value
 

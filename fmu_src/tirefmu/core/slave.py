@@ -30,6 +30,9 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
     start_values: ClassVar[Mapping[str, float]] = {}
     """Start values of parameters and inputs, by FMI name, in place of the declared ones."""
 
+    part_models: ClassVar[Mapping[str, type]] = {}
+    """Subclasses that stand in for a part's declared class, by the prefix of its parameters, such as `tire[1]`."""
+
     default_experiment = pythonfmu.DefaultExperiment(start_time=0.0, stop_time=10.0, step_size=0.01)
 
     der: Any
@@ -58,8 +61,12 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         for name in sizes:
             if not isinstance(getattr(cls, name, None), int):
                 raise ModelError(f"{cls.__name__} has no {name}")
-        members = {"start_values": {**cls.start_values, **(start_values or {})}, **sizes}
-        return type(cls.__name__, (cls,), {"__doc__": cls.__doc__, "__module__": cls.__module__, **members})
+        return cls.extended(start_values={**cls.start_values, **(start_values or {})}, **sizes)
+
+    @classmethod
+    def extended(cls, *mixins: type, **members: Any) -> type[Self]:
+        """A subclass of the same name. An FMU keeps its mixins, `start_values`, `part_models` and whole numbers."""
+        return type(cls.__name__, (*mixins, cls), {"__doc__": cls.__doc__, "__module__": cls.__module__, **members})
 
     def __init_subclass__(cls) -> None:
         loader_faults.keep_entry_script_alive()  # the loader runs the script's class statement at each instantiation

@@ -76,8 +76,10 @@ class Trace:
         self.model = self._twin(tracer, model, own)
         for name, part in declared.items():
             if isinstance(part, Part):
-                indices = range(1, getattr(model, part.per) + 1)
-                setattr(self.model, name, [self._twin(tracer, part.model, _part_names(part, j)) for j in indices])
+                twins = [self._twin(tracer, cls, _part_names(part, cls, j)) for j, cls in part.models(model).items()]
+                for twin in twins:
+                    twin._scope.values |= part.fixed
+                setattr(self.model, name, twins)
 
     def _twin(self, tracer: "Tracer", model: type, names: Mapping[str, list[str]]) -> Any:
         twin: Any = object.__new__(model)
@@ -107,10 +109,10 @@ class Trace:
         return [(twin, name) for twin, name in stored if isinstance(getattr(type(twin), name), kind)]
 
 
-def _part_names(part: Part, index: int) -> dict[str, list[str]]:
+def _part_names(part: Part, model: type, index: int) -> dict[str, list[str]]:
     return {
-        name: [prefix + element for element in element_names(part.model, found)]
-        for name, found in attributes(part.model).items()
+        name: [prefix + element for element in element_names(model, found)]
+        for name, found in attributes(model).items()
         if isinstance(found, Declaration) and (prefix := part_prefix(part, index, found))
     }
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self, TypeVar, overload
 
@@ -152,7 +152,14 @@ class Part(Attribute):
     _: KW_ONLY
     per: str
     parameters: str
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    """Parameters that the composite decides, such as a tire's side. Hosts do not see them."""
     name: str = field(init=False)
+
+    def models(self, composite: Any) -> dict[int, type]:
+        """The class of each element, by its index from 1."""
+        indices = range(1, getattr(composite, self.per) + 1)
+        return {j: composite.part_models.get(f"{self.parameters}[{j}]", self.model) for j in indices}
 
 
 D = TypeVar("D", bound=Declaration)

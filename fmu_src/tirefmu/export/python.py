@@ -46,9 +46,17 @@ def write_python_fmu(model: type[Slave], path: Path) -> Path:
 
 
 def _entry_script(model: type[Slave]) -> str:
-    base = next(cls for cls in model.__mro__ if getattr(sys.modules[cls.__module__], cls.__name__, None) is cls)
-    sizes = {name: value for name in dir(model) if type(value := getattr(model, name)) is int}
-    return templates.get_template("entry_script.py.jinja").render(base=base, sizes=sizes, starts=model.start_values)
+    return templates.get_template("entry_script.py.jinja").render(model=model, bases=_importable_bases, sizes=_sizes)
+
+
+def _importable_bases(cls: type) -> list[type]:
+    if getattr(sys.modules[cls.__module__], cls.__name__, None) is cls:
+        return [cls]
+    return [found for base in cls.__bases__ for found in _importable_bases(base)]
+
+
+def _sizes(model: type) -> dict[str, int]:
+    return {name: value for name in dir(model) if type(value := getattr(model, name)) is int}
 
 
 def _pack(folder: Path, script: str, project_files: list[str]) -> Path:

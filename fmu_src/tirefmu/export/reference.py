@@ -42,7 +42,8 @@ def _group(model: Any, variable: Variable) -> str:
     prefix, dot, _ = variable.name.partition("].")
     if dot:
         parts = (getattr(model, name) for name in dir(model))
-        model = next(p.model for p in parts if isinstance(p, Part) and prefix.startswith(f"{p.parameters}["))
+        declared = next(p.model for p in parts if isinstance(p, Part) and prefix.startswith(f"{p.parameters}["))
+        model = model.part_models.get(f"{prefix}]", declared)
     owner = next(cls for cls in model.__mro__ if variable.declaration.name in vars(cls))
     title = f"Parameters of each {model.__name__}" if dot else "Parameters"
     return title if issubclass(owner, Slave) else f"{title}: {owner.__doc__}"
