@@ -6,20 +6,53 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from tirefmu.core.errors import ModelError
+    from tirefmu.core.slave import Slave
+    from tirefmu.core.variables import Choice, Count, Input, Memory, Output, Parameter, State, Switch
+    from tirefmu.files.tir import write_tir
+    from tirefmu.files.tires import read_tire
+    from tirefmu.physics import maths
+    from tirefmu.physics.force_laws import ForceLaw
     from tirefmu.slaves.car import Car
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
     from tirefmu.studies.cosimulation import cosimulate
 
-__all__ = ["Car", "Tire", "Vehicle", "cosimulate"]
-
 # Imported on first use, so that the command line starts without CasADi and FMPy.
-_HOMES = {
-    "Car": "slaves.car",
-    "Tire": "slaves.tire",
-    "Vehicle": "slaves.vehicle",
-    "cosimulate": "studies.cosimulation",
+_EXPORTS = {
+    "core.errors": ["ModelError"],
+    "core.slave": ["Slave"],
+    "core.variables": ["Choice", "Count", "Input", "Memory", "Output", "Parameter", "State", "Switch"],
+    "files.tir": ["write_tir"],
+    "files.tires": ["read_tire"],
+    "physics": ["maths"],
+    "physics.force_laws": ["ForceLaw"],
+    "slaves.car": ["Car"],
+    "slaves.tire": ["Tire"],
+    "slaves.vehicle": ["Vehicle"],
+    "studies.cosimulation": ["cosimulate"],
 }
+_HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
+__all__ = [
+    "Car",
+    "Choice",
+    "Count",
+    "ForceLaw",
+    "Input",
+    "Memory",
+    "ModelError",
+    "Output",
+    "Parameter",
+    "Slave",
+    "State",
+    "Switch",
+    "Tire",
+    "Vehicle",
+    "cosimulate",
+    "maths",
+    "read_tire",
+    "write_tir",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -27,4 +60,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     # This may be pythonfmu's loader, running a user's script that only imports one of our classes.
     import_module(f"{__name__}.core.loader_faults").keep_entry_script_alive()
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(__import__(f"{__name__}.{_HOMES[name]}", fromlist=[name]), name)

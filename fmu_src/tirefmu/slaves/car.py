@@ -3,7 +3,7 @@
 from tirefmu.core.variables import Input, Output, Parameter, Part, absent, repeated
 from tirefmu.physics import differential
 from tirefmu.physics.maths import Value, where
-from tirefmu.slaves.tire import Tire
+from tirefmu.slaves import tire  # not the class: pythonfmu would take it for this file's model
 from tirefmu.slaves.vehicle import Vehicle
 
 
@@ -23,24 +23,24 @@ class Car(Vehicle):
 
     axle_torque = Input("N.m", "Drive torque of the axle, shared equally, positive forward", per="axles")
     brake_torque = Input("N.m", "Brake torque of the axle, shared equally", at_least=0.0, per="axles")
-    torque_left = repeated(Tire.axle_torque, "axles", "Left wheel")
-    torque_right = repeated(Tire.axle_torque, "axles", "Right wheel")
-    brake_torque_left = repeated(Tire.brake_torque, "axles", "Left wheel")
-    brake_torque_right = repeated(Tire.brake_torque, "axles", "Right wheel")
-    road_friction_left = repeated(Tire.road_friction, "axles", "Left wheel")
-    road_friction_right = repeated(Tire.road_friction, "axles", "Right wheel")
-    drive_speed_left = repeated(Tire.drive_speed, "axles", "Left wheel")
-    drive_speed_right = repeated(Tire.drive_speed, "axles", "Right wheel")
+    torque_left = repeated(tire.Tire.axle_torque, "axles", "Left wheel")
+    torque_right = repeated(tire.Tire.axle_torque, "axles", "Right wheel")
+    brake_torque_left = repeated(tire.Tire.brake_torque, "axles", "Left wheel")
+    brake_torque_right = repeated(tire.Tire.brake_torque, "axles", "Right wheel")
+    road_friction_left = repeated(tire.Tire.road_friction, "axles", "Left wheel")
+    road_friction_right = repeated(tire.Tire.road_friction, "axles", "Right wheel")
+    drive_speed_left = repeated(tire.Tire.drive_speed, "axles", "Left wheel")
+    drive_speed_right = repeated(tire.Tire.drive_speed, "axles", "Right wheel")
 
     axle_speed = Output("rad/s", "Mean speed of the axle's wheels", display="rpm", per="axles")
-    wheel_speed_left = repeated(Tire.wheel_speed, "axles", "Left wheel")
-    wheel_speed_right = repeated(Tire.wheel_speed, "axles", "Right wheel")
-    slip_left = repeated(Tire.slip, "axles", "Left wheel")
-    slip_right = repeated(Tire.slip, "axles", "Right wheel")
-    force_left = repeated(Tire.hub_force, "axles", "Left wheel")
-    force_right = repeated(Tire.hub_force, "axles", "Right wheel")
-    reaction_torque_left = repeated(Tire.reaction_torque, "axles", "Left wheel")
-    reaction_torque_right = repeated(Tire.reaction_torque, "axles", "Right wheel")
+    wheel_speed_left = repeated(tire.Tire.wheel_speed, "axles", "Left wheel")
+    wheel_speed_right = repeated(tire.Tire.wheel_speed, "axles", "Right wheel")
+    slip_left = repeated(tire.Tire.slip, "axles", "Left wheel")
+    slip_right = repeated(tire.Tire.slip, "axles", "Right wheel")
+    force_left = repeated(tire.Tire.hub_force, "axles", "Left wheel")
+    force_right = repeated(tire.Tire.hub_force, "axles", "Right wheel")
+    reaction_torque_left = repeated(tire.Tire.reaction_torque, "axles", "Left wheel")
+    reaction_torque_right = repeated(tire.Tire.reaction_torque, "axles", "Right wheel")
 
     driveline_inertia = Parameter("kg.m2", "Inertia that turns at the axle's mean speed", at_least=0.0, per="axles")
     differential_damping = Parameter(
@@ -48,8 +48,8 @@ class Car(Vehicle):
     )
     wheel_radius = absent()
 
-    left = Part(Tire, per="axles", parameters="tire")
-    right = Part(Tire, per="axles", parameters="tire")
+    left = Part(tire.Tire, per="axles", parameters="tire")
+    right = Part(tire.Tire, per="axles", parameters="tire")
 
     def equations(self) -> None:
         self.connect_wheels()
@@ -92,7 +92,7 @@ class Car(Vehicle):
         for wheel in self.left:
             wheel.check()
             wheel.require(
-                wheel.parameterization != Tire.parameterization["inputs"],
+                wheel.parameterization != tire.Tire.parameterization["inputs"],
                 "{parameterization} (inputs) is refused, as Car has no road_B to road_E: choose constant (2), "
                 "and vary road_friction_left and road_friction_right",
             )

@@ -14,6 +14,7 @@ class CoupledTire:
     steps_taken = Memory("Communication steps so far")
     last_step = Memory("The step before")
     last_hub_velocity = Memory("hub_velocity in the step before")
+    was_unloaded = Memory("1 if Fz was 0 in the step before")
     hub_responds = Memory("1 once the hub's speed has changed: it is a body, not a test rig")
     coupling_step = Memory("H, the longest recent step; 0 unless the hub responds")
     holding = Memory("From 0 for a wheel that follows its hub to 1 for one that holds it")
@@ -34,7 +35,9 @@ class CoupledTire:
     def before_step(self: Any, step: Value) -> None:
         v = self.hub_velocity
         # Some masters pass the hub's speed only after initialization, or only after the first step.
-        leaps_from_rest = all_of(self.last_hub_velocity == 0, self.spin == 0, absolute(v) > 2 * coupling.GRAVITY * step)
+        leaps = any_of(self.was_unloaded == 1, absolute(v) > 2 * coupling.GRAVITY * step)
+        leaps_from_rest = all_of(self.last_hub_velocity == 0, self.spin == 0, leaps)
+        self.was_unloaded = self.Fz <= 0
         starting = any_of(self.steps_taken == 0, all_of(self.steps_taken == 1, leaps_from_rest))
         self.spin = where(all_of(starting, self.starts_rolling), self.rolling_spin, self.spin)
         last_v = where(starting, v, self.last_hub_velocity)
