@@ -17,7 +17,7 @@ static long messages;
 #include "fmi2Functions.h"
 #define FMI(name) fmi2##name
 #define EITHER(in_2, in_3) in_2
-static void logger(void *environment, const char *name, fmi2Status status, const char *category, const char *text, ...) {
+static void logger(void *context, const char *name, fmi2Status status, const char *category, const char *text, ...) {
     messages += strlen(text) > 0;
 }
 static const fmi2CallbackFunctions callbacks = {logger, calloc, free, NULL, NULL};
@@ -108,7 +108,7 @@ static int call(int which, void *c, void **saved) {
     const size_t length = length_of(reference) + EITHER(0, ONE_IN(20)), count = STATE_COUNT + ONE_IN(20) - ONE_IN(20);
     double *values = any_numbers(length), *states = any_numbers(count), *results = any_numbers(length_of(unknown));
     const char *category = ONE_IN(2) ? "logStatusError" : OR_NULL("other");
-    int whole = rand() % 5, status = 0;
+    int small = rand() % 5, status = 0;
     FMI(Boolean) flag;
     EITHER(fmi2EventInfo event, double next_time);
     const unsigned parameter = FIRST_PARAMETER + rand() % (FIRST_OUTPUT - FIRST_PARAMETER);
@@ -127,8 +127,12 @@ static int call(int which, void *c, void **saved) {
     case 8: status = set(c, reference, OR_NULL(values), length); break;
     case 9: status = get(c, reference, OR_NULL(values), length); break;
     case 10: status = get(c, unknown, results, length_of(unknown)); break;
-    case 11: status = EITHER(fmi2SetInteger(c, &parameter, 1, &whole), fmi3SetInt32(c, &parameter, 1, &whole, 1)); break;
-    case 12: status = EITHER(fmi2GetInteger(c, &parameter, 1, &whole), fmi3GetInt32(c, &parameter, 1, &whole, 1)); break;
+    case 11:
+        status = EITHER(fmi2SetInteger(c, &parameter, 1, &small), fmi3SetInt32(c, &parameter, 1, &small, 1));
+        break;
+    case 12:
+        status = EITHER(fmi2GetInteger(c, &parameter, 1, &small), fmi3GetInt32(c, &parameter, 1, &small, 1));
+        break;
     case 13: status = FMI(SetTime)(c, ONE_IN(2) ? 0 : any_number()); break;
     case 14: status = FMI(SetContinuousStates)(c, OR_NULL(states), count); break;
     case 15: status = FMI(GetContinuousStates)(c, OR_NULL(states), count); break;

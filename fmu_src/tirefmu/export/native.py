@@ -60,21 +60,27 @@ def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str], fmi
     shim = files("tirefmu.export") / "shim"
     sources = {name: (shim / name).read_bytes() for name in (f"fmi{fmi}.c", *SHIM_HEADERS)}
     sources |= {"kernels.h": code.encode(), "model.h": header.encode()}
-    if fmi == 2:
-        descriptions = {"modelDescription.xml": describe(model, code, _add_interfaces)}
-    else:
-        descriptions = {
-            "modelDescription.xml": fmi3.describe(model, code),
-            "sources/buildDescription.xml": fmi3.describe_build(model, "fmi3.c"),
-        }
     members = {
-        **{name: xml_bytes(root) for name, root in descriptions.items()},
+        **(_fmi2_files if fmi == 2 else _fmi3_files)(model, code),
         "documentation/index.html": html_page(model).encode(),
-        f"extra/tirefmu/{model.__name__}_FMU.mo": modelica_adapter(model).encode(),
         **{f"sources/{name}": content for name, content in sources.items()},
         **_binaries(model.__name__, sources, list(targets), fmi),
     }
     return write_archive(path, members)
+
+
+def _fmi2_files(model: type[Slave], code: str) -> dict[str, bytes]:
+    return {
+        "modelDescription.xml": xml_bytes(describe(model, code, _add_interfaces)),
+        f"extra/tirefmu/{model.__name__}_FMU.mo": modelica_adapter(model).encode(),
+    }
+
+
+def _fmi3_files(model: type[Slave], code: str) -> dict[str, bytes]:
+    return {
+        "modelDescription.xml": xml_bytes(fmi3.describe(model, code)),
+        "sources/buildDescription.xml": xml_bytes(fmi3.describe_build(model, "fmi3.c")),
+    }
 
 
 def _add_interfaces(root: Element) -> None:

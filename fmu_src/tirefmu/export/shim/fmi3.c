@@ -33,7 +33,7 @@ fmi3Instance fmi3InstantiateCoSimulation(fmi3String name, fmi3String token, fmi3
                                          const fmi3ValueReference intermediates[], size_t intermediate_count,
                                          fmi3InstanceEnvironment environment, Logger logger,
                                          fmi3IntermediateUpdateCallback update) {
-    return instantiate(name, token, 0, logger, environment, uses_events ? "Co-Simulation has no event mode here" : NULL);
+    return instantiate(name, token, 0, logger, environment, uses_events ? "Co-Simulation has no event mode" : NULL);
 }
 
 fmi3Instance fmi3InstantiateScheduledExecution(fmi3String name, fmi3String token, fmi3String resources,
@@ -81,14 +81,14 @@ static inline int all_known(Instance *in, const fmi3ValueReference references[],
     for (size_t i = 0; i < count; i++)   \
         for (uint32_t slot = references[i], end = slot + length_of(slot); slot < end; slot++)
 
-#define GET(type, is_integer)                                                                      \
-    ENTER(ANY_MODE);                                                                               \
-    TRY(all_known(in, references, count, values, value_count, is_integer));                        \
-    int derivatives_fresh = 0;                                                                     \
-    FOR_EACH_SLOT(references, count) {                                                             \
-        refresh(in, slot, &derivatives_fresh);                                                     \
-        *values++ = (type)(slot == TIME_REFERENCE ? in->state.time : in->state.values[slot]);      \
-    }                                                                                              \
+#define GET(type, is_integer)                                                                 \
+    ENTER(ANY_MODE);                                                                          \
+    TRY(all_known(in, references, count, values, value_count, is_integer));                   \
+    int derivatives_fresh = 0;                                                                \
+    FOR_EACH_SLOT(references, count) {                                                        \
+        refresh(in, slot, &derivatives_fresh);                                                \
+        *values++ = (type)(slot == TIME_REFERENCE ? in->state.time : in->state.values[slot]); \
+    }                                                                                         \
     return fmi3OK
 
 #define SET(is_integer)                                                     \
@@ -108,8 +108,8 @@ ON_VARIABLES(fmi3GetInt32, fmi3Int32 values[], size_t value_count) { GET(fmi3Int
 ON_VARIABLES(fmi3SetFloat64, const fmi3Float64 values[], size_t value_count) { SET(0); }
 ON_VARIABLES(fmi3SetInt32, const fmi3Int32 values[], size_t value_count) { SET(1); }
 
-#define UNUSED_TYPE(type)                                                                             \
-    ON_VARIABLES(fmi3Get##type, fmi3##type values[], size_t value_count) { NO_SUCH_VARIABLES; }       \
+#define UNUSED_TYPE(type)                                                                       \
+    ON_VARIABLES(fmi3Get##type, fmi3##type values[], size_t value_count) { NO_SUCH_VARIABLES; } \
     ON_VARIABLES(fmi3Set##type, const fmi3##type values[], size_t value_count) { NO_SUCH_VARIABLES; }
 
 UNUSED_TYPE(Float32)
@@ -129,12 +129,12 @@ ON_VARIABLES(fmi3SetClock, const fmi3Clock values[]) { NO_SUCH_VARIABLES; }
 
 /* Model Exchange */
 
-#define COUNT(name, answer)                                \
+#define COUNT(name, answer)                                  \
     fmi3Status name(fmi3Instance component, size_t *count) { \
-        ENTER_EXCHANGE(ANY_MODE);                          \
-        REQUIRE(count, "the pointer is NULL");             \
-        *count = answer;                                   \
-        return fmi3OK;                                     \
+        ENTER_EXCHANGE(ANY_MODE);                            \
+        REQUIRE(count, "the pointer is NULL");               \
+        *count = answer;                                     \
+        return fmi3OK;                                       \
     }
 
 COUNT(fmi3GetNumberOfContinuousStates, STATE_COUNT)
@@ -149,9 +149,9 @@ fmi3Status fmi3UpdateDiscreteStates(fmi3Instance component, fmi3Boolean *again, 
     return fmi3OK;
 }
 
-#define DERIVATIVE(name)                                                                                      \
-    fmi3Status name(fmi3Instance component, const fmi3ValueReference unknowns[], size_t unknown_count,        \
-                    const fmi3ValueReference knowns[], size_t known_count, const fmi3Float64 seeds[],         \
+#define DERIVATIVE(name)                                                                               \
+    fmi3Status name(fmi3Instance component, const fmi3ValueReference unknowns[], size_t unknown_count, \
+                    const fmi3ValueReference knowns[], size_t known_count, const fmi3Float64 seeds[],  \
                     size_t seed_count, fmi3Float64 results[], size_t result_count)
 
 DERIVATIVE(fmi3GetDirectionalDerivative) {

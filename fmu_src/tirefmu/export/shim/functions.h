@@ -61,9 +61,9 @@ static int out_of_order(Instance *in, const char *function) {
     ENTER(ANY_MODE); \
     return status(c, fail(in, "%s is not supported", __func__))
 
-#define NO_SUCH_VARIABLES                                          \
-    ENTER(ANY_MODE);                                               \
-    REQUIRE(!count, "this model has no variables of that type");   \
+#define NO_SUCH_VARIABLES                                        \
+    ENTER(ANY_MODE);                                             \
+    REQUIRE(!count, "this model has no variables of that type"); \
     return FMI(OK)
 
 /* An instance's life */
@@ -129,11 +129,11 @@ Status FMI(Terminate)(void *component) {
 
 /* Model Exchange */
 
-#define ENTER_WITH_STATES(modes)                                                                           \
-    ENTER_EXCHANGE(modes);                                                                                 \
-    if (count != STATE_COUNT)                                                                              \
+#define ENTER_WITH_STATES(modes)                                                                                     \
+    ENTER_EXCHANGE(modes);                                                                                           \
+    if (count != STATE_COUNT)                                                                                        \
         return status(c, fail(in, "%s: there are %d states, not %lu", __func__, STATE_COUNT, (unsigned long)count)); \
-    if (!count) return FMI(OK);                                                                            \
+    if (!count) return FMI(OK);                                                                                      \
     REQUIRE(values, "the array is NULL")
 
 Status FMI(SetTime)(void *component, double time) {

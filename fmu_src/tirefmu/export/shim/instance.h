@@ -149,7 +149,8 @@ static inline int step(Instance *in, double time, double length) {
     double *v = in->state.values;
     if (!(length > 0 && length < INFINITY)) return fail(in, "step = %g must be a finite number, above 0", length);
     /* The last step may end after the stop time: masters with a fixed step cannot help that. */
-    if (!(time <= in->state.stop_time)) return fail(in, "time = %g is past the stop time, %g", time, in->state.stop_time);
+    if (!(time <= in->state.stop_time))
+        return fail(in, "time = %g is past the stop time, %g", time, in->state.stop_time);
     v[STEP_SLOT] = length;
     if (!obey(in, kernel_begin(v, &in->work))) return 0;
     for (long attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
