@@ -96,31 +96,47 @@ class Vehicle(Slave):
         self.move()
 
     def move(self) -> None:
-        m, v = self.laden.mass, self.speed
         F = sum(self.force_left) + sum(self.force_right)
-        drag = air.drag(self.density, self.frontal_area * self.drag_coefficient, v + self.wind_speed)
-        climbing = m * self.gravity * slope.sine_and_cosine(self.slope_percent)[0]
-        surplus = F + self.external_force - drag
-        a = (surplus - climbing) / m
-
-        self.der.distance = v
+        a = self.forward_acceleration(F)
+        self.der.distance = self.speed
         self.der.speed = a
         self.der.lagged_force = (F - self.lagged_force) / self.load_transfer_time
+        self.report_motion(F, a)
 
+    def forward_acceleration(self, F: Value) -> Value:
+        return (F + self.external_force - self.drag - self.climbing) / self.laden.mass
+
+    def report_motion(self, F: Value, a: Value) -> None:
+        m, v, drag = self.laden.mass, self.speed, self.drag
         self.position, self.velocity, self.acceleration = self.distance, v, a
-        self.loss_aero, self.loss_slope, self.loss_accel = drag * v, climbing * v, m * a * v
-        self.max_slope_percent = slope.steepest_slope_percent(surplus, m * self.gravity)
+        self.loss_aero, self.loss_slope, self.loss_accel = drag * v, self.climbing * v, m * a * v
+        self.max_slope_percent = slope.steepest_slope_percent(F + self.external_force - drag, m * self.gravity)
 
     def load_wheels(self) -> None:
+        self.load_axles(slope.sine_and_cosine(self.slope_percent)[1])
+        offset = self.laden.y / self.track_width
+        self.Fz_left = [load * (0.5 + offset) for load in self.Fz_axle]
+        self.Fz_right = [load * (0.5 - offset) for load in self.Fz_axle]
+
+    def load_axles(self, share_of_weight: Value) -> None:
+        """`share_of_weight` is what presses on the road: 1 on the level."""
         body = self.laden
-        weight = body.mass * self.gravity * slope.sine_and_cosine(self.slope_percent)[1]
+        weight = body.mass * self.gravity * share_of_weight
         moment = weight * body.x - (self.wheel_height + body.z) * self.lagged_force
         sprung = axle_loads(weight, moment, self.axle_positions, self.axle_stiffness)
-        from_air = [air.downforce(self.density, area, self.speed + self.wind_speed) for area in self.downforce_area]
+        self.Fz_axle = [maximum(load + down, 0.0) for load, down in zip(sprung, self.downforces, strict=True)]
 
-        self.Fz_axle = [maximum(load + downforce, 0.0) for load, downforce in zip(sprung, from_air, strict=True)]
-        self.Fz_left = [load * (0.5 + body.y / self.track_width) for load in self.Fz_axle]
-        self.Fz_right = [load * (0.5 - body.y / self.track_width) for load in self.Fz_axle]
+    @property
+    def climbing(self) -> Value:
+        return self.laden.mass * self.gravity * slope.sine_and_cosine(self.slope_percent)[0]
+
+    @property
+    def drag(self) -> Value:
+        return air.drag(self.density, self.frontal_area * self.drag_coefficient, self.speed + self.wind_speed)
+
+    @property
+    def downforces(self) -> list[Value]:
+        return [air.downforce(self.density, area, self.speed + self.wind_speed) for area in self.downforce_area]
 
     @property
     def laden(self) -> Mass:
