@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tirefmu.physics import maths
     from tirefmu.physics.force_laws import ForceLaw
     from tirefmu.slaves.car import Car
+    from tirefmu.slaves.cornering_tire import CorneringTire
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
     from tirefmu.studies.cosimulation import cosimulate
@@ -28,6 +29,7 @@ _EXPORTS = {
     "physics": ["maths"],
     "physics.force_laws": ["ForceLaw"],
     "slaves.car": ["Car"],
+    "slaves.cornering_tire": ["CorneringTire"],
     "slaves.tire": ["Tire"],
     "slaves.vehicle": ["Vehicle"],
     "studies.cosimulation": ["cosimulate"],
@@ -36,6 +38,7 @@ _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
 __all__ = [
     "Car",
     "Choice",
+    "CorneringTire",
     "Count",
     "ForceLaw",
     "Input",

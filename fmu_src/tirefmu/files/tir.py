@@ -7,18 +7,17 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from types import SimpleNamespace
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
 from tirefmu.files import tir_keys as keys
 from tirefmu.files.tir_syntax import Line, Units, read_lines
-from tirefmu.files.tire_data import Forces, TireData
-from tirefmu.physics.magic_formula import steady_state
-from tirefmu.physics.maths import Value, absolute, maximum
-from tirefmu.physics.radius import effective_radius, free_rolling_speed
+from tirefmu.files.tire_data import TireData
 from tirefmu.slaves.magic_formula_coefficients import COEFFICIENTS
+from tirefmu.slaves.tire import Tire
+from tirefmu.slaves.tire_laws import Law, MagicFormulaLaw
 
 VERSIONS = {6: "5.2", 61: "6.1", 62: "6.2"}
 _FITTYPS = {5: 6, 6: 6, 21: 6, 51: 6, 52: 6, 61: 61, 62: 62}
@@ -39,13 +38,27 @@ class MagicFormulaTire(TireData):
     unused: tuple[Line, ...] = field(default=(), compare=False, repr=False)
     """The file's other lines, which are written back."""
 
+    law = Law(MagicFormulaLaw)
+
     @property
     def description(self) -> str:
         return f"Magic Formula {VERSIONS[int(self.coefficients['FITTYP'])]}"
 
-    @property
-    def nominal_load(self) -> float:
-        return self.coefficients["FNOMIN"] * self.coefficients["LFZO"]
+    @cached_property
+    def parameters(self) -> Mapping[str, float]:  # type: ignore[override]
+        values = dict(self.coefficients)
+        radius, values["pressure"] = values.pop("UNLOADED_RADIUS"), values.pop("INFLPRES")
+        if "UNLOADED_RADIUS" not in self.assumed:
+            values["radius"] = radius
+        if values["FITTYP"] < 61:
+            values |= {"QSY7": 1.0, "QSY8": 0.0}
+        return values | {
+            "parameterization": Tire.parameterization["load_dependent"],
+            "radius_model": Tire.radius_model["load_and_speed"],
+            "rolling_model": Tire.rolling_model["magic_formula"],
+            "rolling_FNOMIN": values["FNOMIN"],
+            "rolling_LONGVL": values["LONGVL"],
+        }
 
     def replace(self, **values: float) -> "MagicFormulaTire":
         """This tire with other coefficients or details."""
@@ -58,30 +71,15 @@ class MagicFormulaTire(TireData):
             assumed=self.assumed - values.keys(),
         )
 
-    @property
-    def nominal_velocity(self) -> float:
-        return self.coefficients["LONGVL"]
-
-    @property
-    def nominal_pressure(self) -> float:
-        return self.coefficients["INFLPRES"]
-
-    def steady_state(self, *point: Value) -> Forces:
-        Fz, slip, _, _, velocity, pressure, _ = point
-        p = SimpleNamespace(**self.coefficients)
-        p.VERTICAL_STIFFNESS *= 1 + p.PFZ1 * (pressure / p.NOMPRES - 1)
-
-        def radius_at(omega: Value) -> Value:
-            return effective_radius(p.UNLOADED_RADIUS, maximum(Fz, 0.0), omega, p)
-
-        omega = free_rolling_speed(velocity + slip * absolute(velocity), radius_at)
-        return Forces(*steady_state(p, *point), radius_at(omega))
-
 
 def default_tire() -> MagicFormulaTire:
     """A generic passenger tire in Magic Formula 6.1."""
     starts = {name: found.start for name, found in COEFFICIENTS.items() if not callable(found.start)}
     return MagicFormulaTire(keys.NEUTRAL).replace(**starts, INFLPRES=starts["NOMPRES"])
+
+
+def is_tir(path: Path) -> bool:
+    return path.suffix.lower() != ".toml"
 
 
 def read_tir(path: str | Path) -> MagicFormulaTire:

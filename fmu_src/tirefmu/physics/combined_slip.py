@@ -1,5 +1,6 @@
 """Forces under slip and slip angle together, from the two pure curves alone. Forces are for a unit load."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tirefmu.physics.force_laws import TINY, ForceLaw
@@ -17,6 +18,26 @@ class Contact(NamedTuple):
     Mx: Value = 0.0
     My: Value = 0.0
     Mz: Value = 0.0
+
+
+class SlipAngle(NamedTuple):
+    """Both forms, so that no law has to convert one into the other."""
+
+    radians: Value
+    tangent: Value
+
+
+class Grip(NamedTuple):
+    """What a cornering wheel needs to know of its tire, at the present load and camber and on the present road."""
+
+    along: ForceLaw
+    across: ForceLaw
+    contact: Callable[[Value, SlipAngle, Value], Contact]
+    """All but My, from the slip, the slip angle, and the direction of rolling from -1 to 1."""
+    rolling_moment: Callable[[Value, Value], Value] | None = None
+    """The size of My, from Fx and the velocity."""
+    relaxation_lengths: tuple[Value, Value] = (0.0, 0.0)
+    """0 where the law gives none."""
 
 
 class Combined(NamedTuple):

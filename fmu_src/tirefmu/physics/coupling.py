@@ -47,6 +47,11 @@ def is_slowing(velocity: Value, last_velocity: Value, last_step: Value, H: Value
     return velocity * (last_velocity - velocity) * H > 0.05 * velocity**2 * last_step
 
 
+def skidding_speed(peak_friction: Value, H: Value) -> Value:
+    """Somewhat above the speed at which the held tread's damper alone asks for all the grip."""
+    return 1.25 * GRAVITY * peak_friction * H / HOLDING_GAIN
+
+
 def braked_to_rest(velocity: Value, brake_friction: Value, peak_friction: Value, H: Value) -> Value:
     """1 at rest with the brake on, and 0 where brake and tire are too weak to stop the hub within a few steps."""
     deceleration = GRAVITY * minimum(brake_friction, peak_friction)

@@ -1,8 +1,9 @@
-"""Longitudinal tire force against slip: the Magic Formula, and the ways to find its coefficients.
+"""Tire force against pure slip: the Magic Formula, and the ways to find its coefficients.
 
 Forces are for a unit load (Fx/Fz), which keeps every law regular as the load goes to zero.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -10,6 +11,10 @@ from tirefmu.physics.maths import Value, absolute, atan, choose, exp, maximum, m
 
 TINY = 1e-9
 """Stands in for a divisor of zero where the force is zero anyway."""
+
+
+def nonzero(divisor: Value) -> Value:
+    return where(divisor == 0, TINY, divisor)
 
 
 def magic_formula(x: Value, B: Value, C: Value, D: Value, E: Value) -> Value:
@@ -72,16 +77,30 @@ HIGHEST_FITTED_LOAD = 8.0  # kN
 
 def peak_curve(load: Value, rated_load: Value, peak_force: Value, peak_slip_percent: Value) -> Curve:
     """The tire of Bakker, Nyborg and Pacejka (1987), scaled to peak at a given force and slip under its rated load."""
-    kilonewtons_per_newton = REFERENCE_LOAD / rated_load
-    # Past the fitted loads the polynomials turn over, so the shape stays and the force grows with the load.
-    z = minimum(load * kilonewtons_per_newton, HIGHEST_FITTED_LOAD)
+    z, force_scale = _as_reference_tire(load, rated_load, peak_force)
     C = 1.65
     D_over_z = -21.3 * z + 1144
     BCD_over_z = (49.6 * z + 226) * exp(-0.069 * z)
     E = (-0.006 * z + 0.056) * z + 0.486
     slip_scale = 100 * REFERENCE_PEAK_SLIP / peak_slip_percent
-    force_scale = peak_force / REFERENCE_PEAK_FORCE * kilonewtons_per_newton
     return constant_curve(slip_scale / C * BCD_over_z / D_over_z, C, force_scale * D_over_z, E)
+
+
+def lateral_peak_curve(load: Value, rated_load: Value, peak_force: Value) -> Curve:
+    """The same tire's lateral force against slip angle, with the same scales of load and force."""
+    z, force_scale = _as_reference_tire(maximum(load, TINY), rated_load, peak_force)
+    C = 1.3
+    D_over_z = -22.1 * z + 1011
+    BCD_over_z = 1078 * sin(1.82 * atan(0.208 * z)) / z  # per degree
+    return constant_curve(-math.degrees(1) / C * BCD_over_z / D_over_z, C, force_scale * D_over_z, -0.354 * z + 0.707)
+
+
+def _as_reference_tire(load: Value, rated_load: Value, peak_force: Value) -> tuple[Value, Value]:
+    """The reference tire's load z in kN, and what turns its force over z into this tire's force over load."""
+    kilonewtons_per_newton = REFERENCE_LOAD / rated_load
+    # Past the fitted loads the polynomials turn over, so the shape stays and the force grows with the load.
+    z = minimum(load * kilonewtons_per_newton, HIGHEST_FITTED_LOAD)
+    return z, peak_force / REFERENCE_PEAK_FORCE * kilonewtons_per_newton
 
 
 class LoadDependentCoefficients(Protocol):
@@ -102,6 +121,11 @@ class LoadDependentCoefficients(Protocol):
     PHX2: Value
     PVX1: Value
     PVX2: Value
+    NOMPRES: Value
+    PPX1: Value
+    PPX2: Value
+    PPX3: Value
+    PPX4: Value
     LFZO: Value
     LCX: Value
     LMUX: Value
@@ -111,15 +135,15 @@ class LoadDependentCoefficients(Protocol):
     LVX: Value
 
 
-def load_dependent_curve(load: Value, p: LoadDependentCoefficients) -> Curve:
-    """Pure longitudinal slip of Magic Formula 5.2."""
-    dfz = load / (p.LFZO * p.FNOMIN) - 1
+def load_dependent_curve(load: Value, pressure: Value, p: LoadDependentCoefficients, camber_loss: Value = 0.0) -> Curve:
+    """Pure longitudinal slip of Magic Formula 5.2 and 6.x. `camber_loss` is the share of the peak that camber takes."""
+    dfz, dp = load / (p.LFZO * p.FNOMIN) - 1, pressure / p.NOMPRES - 1
     C = p.PCX1 * p.LCX
-    D = (p.PDX1 + p.PDX2 * dfz) * p.LMUX
-    stiffness = (p.PKX1 + p.PKX2 * dfz) * exp(p.PKX3 * dfz) * p.LKX
+    D = (p.PDX1 + p.PDX2 * dfz) * ((1 + (p.PPX3 + p.PPX4 * dp) * dp) * p.LMUX) * (1 - camber_loss)
+    stiffness = (p.PKX1 + p.PKX2 * dfz) * exp(p.PKX3 * dfz) * ((1 + (p.PPX1 + p.PPX2 * dp) * dp) * p.LKX)
     E = (p.PEX1 + (p.PEX2 + p.PEX3 * dfz) * dfz) * p.LEX
     return Curve(
-        B=stiffness / where(D == 0, TINY, C * D),
+        B=stiffness / nonzero(C * D),
         C=C,
         D=D,
         E_driving=minimum(E * (1 - p.PEX4), 1.0),

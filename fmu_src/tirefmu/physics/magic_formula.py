@@ -7,8 +7,8 @@ Slip angle and camber enter as angles, and every curvature factor E is capped at
 import math
 from typing import Any
 
-from tirefmu.physics.combined_slip import Contact, similarity
-from tirefmu.physics.force_laws import TINY, Curve, load_dependent_curve, on_road
+from tirefmu.physics.combined_slip import Contact, SlipAngle, similarity
+from tirefmu.physics.force_laws import TINY, Curve, load_dependent_curve, nonzero, on_road
 from tirefmu.physics.maths import (
     Value,
     absolute,
@@ -36,18 +36,6 @@ def cos_atan(x: Value) -> Value:
     return 1 / sqrt(1 + x**2)
 
 
-def nonzero(divisor: Value) -> Value:
-    return where(divisor == 0, TINY, divisor)
-
-
-def longitudinal_curve(p: Any, load: Value, pressure: Value, camber: Value = 0.0) -> Curve:
-    """Pure longitudinal slip: the curve at the nominal pressure and no camber, with its peak and stiffness scaled."""
-    curve, dp = load_dependent_curve(load, p), pressure / p.NOMPRES - 1
-    peak = (1 + (p.PPX3 + p.PPX4 * dp) * dp) * (1 - getattr(p, "PDX3", 0.0) * camber**2)
-    stiffness = 1 + (p.PPX1 + p.PPX2 * dp) * dp
-    return curve._replace(B=curve.B * (stiffness / nonzero(peak)), D=curve.D * peak)
-
-
 class MagicFormula:
     """One tire at one load, camber and pressure, on one road.
 
@@ -64,7 +52,7 @@ class MagicFormula:
         self.dfz, self.dp = self.Fz / self.scaled_FNOMIN - 1, pressure / p.NOMPRES - 1
         self.is_6 = p.FITTYP >= 61
 
-        self.x = longitudinal_curve(p, self.Fz, pressure, camber * p.LGAX)
+        self.x = load_dependent_curve(self.Fz, pressure, p, camber_loss=p.PDX3 * (camber * p.LGAX) ** 2)
         self.y = self._lateral_curve(camber * p.LGAY)
         self.along, self.across = (on_road(curve, road_friction, rolling) for curve in (self.x, self.y))
         self.mux, self.muy = self.x.D * road_friction, self.y.D * road_friction
@@ -100,14 +88,14 @@ class MagicFormula:
     def pure_Fy(self, slip_angle: Value) -> Value:
         return self.Fz * self.across.friction(slip_angle)
 
-    def contact(self, slip: Value, slip_angle: Value, direction: Value) -> Contact:
+    def contact(self, slip: Value, angle: SlipAngle, direction: Value) -> Contact:
         """Forces and moments but My. `direction` is 1 rolling forward and -1 backward, where the trail changes ends."""
-        forces = self._weighted_forces(slip, slip_angle)
+        forces = self._weighted_forces(slip, angle.radians)
         if (by_ellipse := self.p.FE_METHOD == 1) is not False:
-            on_ellipse = self._ellipse_forces(slip, slip_angle)
+            on_ellipse = self._ellipse_forces(slip, angle.tangent)
             forces = tuple(where(by_ellipse, *pair) for pair in zip(on_ellipse, forces, strict=True))
         Fx, Fy, Fy_at_trail = forces
-        Mz = direction * self._aligning_moment(slip, slip_angle, Fy_at_trail) + self._arm_of_Fx(Fy) * Fx
+        Mz = direction * self._aligning_moment(slip, angle, Fy_at_trail) + self._arm_of_Fx(Fy) * Fx
         return Contact(Fx, Fy, self._overturning_moment(Fy), Mz=Mz)
 
     def _weighted_forces(self, k: Value, a: Value) -> tuple[Value, ...]:
@@ -127,18 +115,18 @@ class MagicFormula:
         upright = self.Fz * on_road(self._lateral_curve(0.0), self.road_friction, self.rolling).friction(a)
         return Gx * self.pure_Fx(k), Gy * Fy0 + induced, Gy * where(self.is_6, where(g == 0, Fy0, upright), Fy0)
 
-    def _ellipse_forces(self, k: Value, a: Value) -> tuple[Value, ...]:
-        combined = similarity(k, tan(a), self.along, self.across)
+    def _ellipse_forces(self, k: Value, tan_a: Value) -> tuple[Value, ...]:
+        combined = similarity(k, tan_a, self.along, self.across)
         return self.Fz * combined.x, self.Fz * combined.y, self.Fz * combined.y
 
-    def _aligning_moment(self, k: Value, a: Value, Fy: Value) -> Value:
+    def _aligning_moment(self, k: Value, angle: SlipAngle, Fy: Value) -> Value:
         """The lateral force at the pneumatic trail, and the residual moment."""
         p, dfz, dp, g, R0 = self.p, self.dfz, self.dp, self.camber * self.p.LGAZ, self.p.UNLOADED_RADIUS
-        LMUY = p.LMUY * self.road_friction
+        a, LMUY = angle.radians, p.LMUY * self.road_friction
         sharpness, Ky = p.LKY / maximum(LMUY, TINY), nonzero(self.Ky)
 
-        def with_slip(angle: Value) -> Value:
-            return atan(sqrt(tan(angle) ** 2 + (k * self.Kx / Ky) ** 2 + TINY**2))
+        def with_slip(shifted: Value) -> Value:
+            return atan(sqrt(tan(shifted) ** 2 + (k * self.Kx / Ky) ** 2 + TINY**2))
 
         at = a + p.QHZ1 + p.QHZ2 * dfz + (p.QHZ3 + p.QHZ4 * dfz) * g
         Bt = (p.QBZ1 + (p.QBZ2 + p.QBZ3 * dfz) * dfz) * (1 + p.QBZ4 * g + p.QBZ5 * absolute(g)) * sharpness
@@ -152,7 +140,7 @@ class MagicFormula:
         Br = p.QBZ9 * sharpness + p.QBZ10 * self.y.B * self.y.C / maximum(self.road_friction, TINY)
         from_camber = (p.QDZ8 + p.QDZ9 * dfz) * (1 + p.PPZ2 * dp) + (p.QDZ10 + p.QDZ11 * dfz) * absolute(g)
         Dr = self.Fz * R0 * ((p.QDZ6 + p.QDZ7 * dfz) * p.LRES + from_camber * g * p.LKZC) * LMUY
-        return (Dr * cos_atan(Br * with_slip(ar)) - trail * Fy) * cos(a)
+        return (Dr * cos_atan(Br * with_slip(ar)) - trail * Fy) * cos_atan(angle.tangent)
 
     def _arm_of_Fx(self, Fy: Value) -> Value:
         p = self.p
@@ -198,5 +186,5 @@ def steady_state(
     road_friction: Value = 1.0,
 ) -> Contact:
     tire, direction = MagicFormula(p, Fz, camber, pressure, road_friction), sign(velocity)
-    contact = tire.contact(slip, slip_angle, direction)
+    contact = tire.contact(slip, SlipAngle(slip_angle, tan(slip_angle)), direction)
     return contact._replace(My=-direction * tire.rolling_moment(contact.Fx, velocity))

@@ -18,13 +18,18 @@ class RadiusCoefficients(Protocol):
     BREFF: Value
     DREFF: Value
     FREFF: Value
+    NOMPRES: Value
+    PFZ1: Value
 
 
-def effective_radius(unloaded_radius: Value, load: Value, wheel_speed: Value, p: RadiusCoefficients) -> Value:
+def effective_radius(
+    unloaded_radius: Value, load: Value, wheel_speed: Value, pressure: Value, p: RadiusCoefficients
+) -> Value:
     """Magic Formula 6.1: the tire grows with speed and flattens under load."""
     grown = unloaded_radius * (p.Q_RE0 + p.Q_V1 * (wheel_speed * (unloaded_radius / p.LONGVL)) ** 2)
     relative_load = load / p.FNOMIN
-    flattening = p.FNOMIN / p.VERTICAL_STIFFNESS * (p.DREFF * atan(p.BREFF * relative_load) + p.FREFF * relative_load)
+    stiffness = p.VERTICAL_STIFFNESS * (1 + p.PFZ1 * (pressure / p.NOMPRES - 1))
+    flattening = p.FNOMIN / stiffness * (p.DREFF * atan(p.BREFF * relative_load) + p.FREFF * relative_load)
     return maximum(grown - flattening, FLAT_TIRE * unloaded_radius)
 
 

@@ -1,10 +1,10 @@
-"""Longitudinal slip, with a tread that sticks at standstill.
+"""Slip, with a tread that sticks at standstill.
 
     slip = clamp(slip velocity / V + q)          τ q' = keep × slip - q          keep = 1 - (1 - sticking) V0/V
 
 While the tire rolls, V = V0 = |v| and keep = 0: this is the textbook slip. At rest keep = 1 and q integrates the
 slip velocity: the tread is a spring beside a damper, and does not creep. V > V0 softens both for a coupled
-simulation (see coupling.py), and leaves steady forces as they are.
+simulation (see coupling.py), and leaves steady forces as they are. The tangent of the slip angle works alike.
 """
 
 from typing import NamedTuple, Protocol
@@ -43,6 +43,11 @@ def sticking(velocity: Value, rim_speed: Value, p: SlipLimits) -> Value:
     return near_zero(velocity, p.VXLOW) * where(absolute(rim_speed) < p.VXLOW, (1 - (rim_speed / p.VXLOW) ** 2) ** 2, 0)
 
 
+def reference_speed(velocity: Value, p: SlipLimits) -> Value:
+    """V0"""
+    return smooth_maximum(absolute(velocity), p.VXLOW, p.velocity_threshold)
+
+
 def tread(
     slip_velocity: Value,
     velocity: Value,
@@ -51,10 +56,13 @@ def tread(
     law: ForceLaw,
     soft: Softening,
     p: SlipLimits,
+    clamped: bool = True,
 ) -> Tread:
-    V0 = smooth_maximum(absolute(velocity), p.VXLOW, p.velocity_threshold)
+    V0 = reference_speed(velocity, p)
     V = where(soft.active, maximum(V0, soft.speed), V0)
-    slip = smooth_clamp(slip_velocity / V + stuck_slip, p.KPUMIN, p.KPUMAX, p.velocity_threshold)
+    slip = slip_velocity / V + stuck_slip
+    if clamped:
+        slip = smooth_clamp(slip, p.KPUMIN, p.KPUMAX, p.velocity_threshold)
 
     keep = where(soft.active, soft.winds_up * (1 - (1 - sticks) * V0 / V), sticks)
     # A stuck tread winds up no further than the force's peak: beyond that it slides.

@@ -91,11 +91,12 @@ class Car(Vehicle):
         super().check()
         for wheel in self.left:
             wheel.check()
-            wheel.require(
-                wheel.parameterization != tire.Tire.parameterization["inputs"],
-                "{parameterization} (inputs) is refused, as Car has no road_B to road_E: choose constant (2), "
-                "and vary road_friction_left and road_friction_right",
-            )
+            if wheel.parameterization is not None:  # a law from a tire's file has none
+                wheel.require(
+                    wheel.parameterization != tire.Tire.parameterization["inputs"],
+                    "{parameterization} (inputs) is refused, as Car has no road_B to road_E: choose constant (2), "
+                    "and vary road_friction_left and road_friction_right",
+                )
 
 
 # Car's name for each port of a Tire, before _left[j] or _right[j].

@@ -2,8 +2,9 @@
 
 from tirefmu.core.slave import Slave
 from tirefmu.slaves.car import Car
+from tirefmu.slaves.cornering_tire import CorneringTire
 from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.vehicle import Vehicle
 
 DEFAULT_MODELS: tuple[type[Slave], ...] = (Tire, Vehicle, Car)
-MODELS = {model.__name__: model for model in DEFAULT_MODELS}
+MODELS = {model.__name__: model for model in (*DEFAULT_MODELS, CorneringTire)}

@@ -19,11 +19,6 @@ class MagicFormulaCoefficients:
     FE_METHOD = Switch("Combine the slips on the adhesion ellipse, instead of by the R coefficients")
 
     PDX3 = _factor("Fx: change of peak friction with camber squared")
-    PPX1 = _factor("Change of slip stiffness with pressure")
-    PPX2 = _factor("Change of slip stiffness with pressure squared")
-    PPX3 = _factor("Change of peak friction with pressure")
-    PPX4 = _factor("Change of peak friction with pressure squared")
-    PFZ1 = _factor("Change of vertical stiffness with pressure")
     RBX1 = _factor("Combined Fx: slope of its loss with slip angle", 12.0)
     RBX2 = _factor("Combined Fx: change of that slope with slip", 10.0)
     RBX3 = _factor("Combined Fx: change of that slope with camber squared")

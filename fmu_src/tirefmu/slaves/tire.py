@@ -1,5 +1,7 @@
 """Tire: one wheel, with its brake, on a Magic Formula tire."""
 
+from typing import NamedTuple
+
 from tirefmu.core.slave import Slave
 from tirefmu.core.variables import Choice, Count, Input, Output, Parameter, State, Switch
 from tirefmu.physics import brake, coupling, force_laws, rolling_resistance
@@ -26,6 +28,14 @@ from tirefmu.slaves.tire_coefficients import (
     RollingResistance,
 )
 from tirefmu.slaves.tire_coupling import CoupledTire
+
+
+class Wheel(NamedTuple):
+    omega: Value
+    r: Value
+    sticks: Value
+    """1 when hub and wheel stand, 0 once either moves."""
+    rigid: Value
 
 
 class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingResistance, CoupledTire, Slave):
@@ -98,34 +108,44 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
     twist_rate = State("m/s", "Rate of that deflection", within=1e-3, relative=1e-3)
 
     def equations(self) -> None:
-        v = self.hub_velocity
+        wheel, law = self.wheel(), self.force_law(self.tire_load)
+        self.slip = self.tread_slip(wheel, law)
+        self.turn(wheel, self.tire_load * law.friction(self.slip))
+
+    def wheel(self) -> Wheel:
         omega = where(self.torque_driven, self.spin, self.drive_speed)
         r = self.radius_at(omega)
-        law = self.force_law(self.tire_load)
+        sticks = where(self.hold_at_standstill == 1, sticking(self.hub_velocity, r * omega, self), 0.0)
+        return Wheel(omega, r, sticks, rigid=usually(self.compliance == 0))
 
-        sticks = where(self.hold_at_standstill == 1, sticking(v, r * omega, self), 0.0)
-        soft = self.softening(law.stiffness)
-        rigid = usually(self.compliance == 0)
-        slip_velocity = r * omega - where(rigid, 0.0, self.twist_rate) - v
-        slip, self.der.stuck_slip = tread(slip_velocity, v, usually_zero(self.stuck_slip), sticks, law, soft, self)
+    def tread_slip(self, wheel: Wheel, law: force_laws.ForceLaw) -> Value:
+        v, soft = self.hub_velocity, self.softening(law.stiffness)
+        slip_velocity = wheel.r * wheel.omega - where(wheel.rigid, 0.0, self.twist_rate) - v
+        stuck = usually_zero(self.stuck_slip)
+        slip, self.der.stuck_slip = tread(slip_velocity, v, stuck, wheel.sticks, law, soft, self)
+        return slip
 
-        road_force = self.tire_load * law.friction(slip)
+    def turn(self, wheel: Wheel, road_force: Value, My: Value = 0.0) -> None:
+        """Pass one tire's force, and its rolling moment, through the carcass to the hub and the axle."""
+        omega, r, sticks, rigid = wheel
         damping = maximum(self.damping, self.least_damping(self.stiffness, sticks))
         sprung_force, twist_acceleration = carcass(road_force, self.twist, self.twist_rate, self.stiffness, damping)
         self.der.twist = where(rigid, 0.0, self.twist_rate)
         self.der.twist_rate = where(rigid, 0.0, twist_acceleration)
 
-        on_road = usually(self.Fz > 0)
         one_tire = where(rigid, road_force, sprung_force)
-        Fx = where(on_road, self.count * one_tire, 0.0)
-        self.hub_force = self.for_the_body(Fx - where(on_road, self.count * self.resistance(v, one_tire), 0.0))
-        self.reaction_torque = r * Fx + self.braking(omega, r * Fx)
+        Fx = self.all_tires(one_tire)
+        self.hub_force = self.for_the_body(Fx - self.all_tires(self.resistance(self.hub_velocity, one_tire)))
+        road_torque = r * Fx - self.count * My
+        self.reaction_torque = road_torque + self.braking(omega, road_torque)
         self.der.spin = where(self.torque_driven, (self.axle_torque - self.reaction_torque) / self.inertia, 0.0)
 
-        self.slip = slip
         self.wheel_speed = omega
         self.rolling_radius = r
         self.deflection = self.twist
+
+    def all_tires(self, of_one: Value) -> Value:
+        return where(usually(self.Fz > 0), self.count * of_one, 0.0)
 
     @property
     def torque_driven(self) -> Value:
@@ -136,19 +156,25 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
         """The load on one of the hub's tires."""
         return where(usually(self.Fz > 0), self.Fz / self.count, 0.0)
 
+    @property
+    def rolling(self) -> Value:
+        """From 0 at rest to 1 at VXLOW. It fades out the forces at zero slip, which would push a car that stands."""
+        return 1 - near_zero(self.hub_velocity, self.VXLOW)
+
     def force_law(self, load: Value) -> force_laws.ForceLaw:
         """One tire's force against slip, under `load`. Override this to try a law of your own."""
         curve = force_laws.choose_curve(
             self.parameterization,
             force_laws.peak_curve(load, self.rated_load, self.peak_force, self.peak_slip_percent),
             force_laws.constant_curve(self.B, self.C, self.D, self.E),
-            force_laws.load_dependent_curve(load, self),
+            force_laws.load_dependent_curve(load, self.pressure, self),
             force_laws.constant_curve(self.road_B, self.road_C, self.road_D, self.road_E),
         )
-        return force_laws.on_road(curve, self.road_friction, shift_weight=1 - near_zero(self.hub_velocity, self.VXLOW))
+        return force_laws.on_road(curve, self.road_friction, shift_weight=self.rolling)
 
     def radius_at(self, omega: Value) -> Value:
-        return choose(self.radius_model, self.radius, effective_radius(self.radius, self.tire_load, omega, self))
+        load = self.tire_load
+        return choose(self.radius_model, self.radius, effective_radius(self.radius, load, omega, self.pressure, self))
 
     def resistance(self, v: Value, Fx: Value) -> Value:
         """One tire's rolling resistance, positive backward."""
@@ -160,8 +186,11 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
             rolling_resistance.j2452_resistance(load, v, self.pressure, self),
             rolling_resistance.magic_formula_resistance(load, v, Fx, self.pressure, self),
         )
-        widened = coupling.widest_rolling_threshold(size / load, self.coupling_step) * near_zero(v, self.VXLOW)
-        return size * rolling_resistance.rolling_direction(v, maximum(self.rolling_threshold, widened))
+        return size * self.rolling_direction(v, size / load)
+
+    def rolling_direction(self, v: Value, rolling_coefficient: Value) -> Value:
+        widened = coupling.widest_rolling_threshold(rolling_coefficient, self.coupling_step) * near_zero(v, self.VXLOW)
+        return rolling_resistance.rolling_direction(v, maximum(self.rolling_threshold, widened))
 
     def braking(self, omega: Value, tire_torque: Value) -> Value:
         """The brake's torque, positive against forward turning."""

@@ -38,6 +38,10 @@ class LoadDependentLaw:
     PHX2 = Parameter("1", "Change of horizontal shift with load", start=0.002)
     PVX1 = Parameter("1", "Vertical shift over load, at the nominal load")
     PVX2 = Parameter("1", "Change of vertical shift with load")
+    PPX1 = Parameter("1", "Change of slip stiffness with pressure")
+    PPX2 = Parameter("1", "Change of slip stiffness with pressure squared")
+    PPX3 = Parameter("1", "Change of peak friction with pressure")
+    PPX4 = Parameter("1", "Change of peak friction with pressure squared")
     LFZO = Parameter("1", "Scale of the nominal load", start=1.0, above=0.0)
     LCX = Parameter("1", "Scale of the shape factor", start=1.0, above=0.0)
     LMUX = Parameter("1", "Scale of peak friction", start=1.0, at_least=0.0)
@@ -57,6 +61,7 @@ class LoadAndSpeedRadius:
     BREFF = Parameter("1", "Stiffness of the effective radius at low load", start=8.39)
     DREFF = Parameter("1", "Peak value of the effective radius", start=0.26)
     FREFF = Parameter("1", "Stiffness of the effective radius at high load", start=0.074)
+    PFZ1 = Parameter("1", "Change of vertical stiffness with pressure")
 
 
 class RollingResistance:
@@ -72,13 +77,15 @@ class RollingResistance:
     j2452_C = Parameter("s2/m2", "j2452: term in speed squared", start=1.6e-4)
     rolling_FNOMIN = Parameter("N", "magic_formula: nominal load", start=4000.0, above=0.0)
     rolling_LONGVL = Parameter("m/s", "magic_formula: nominal speed", start=16.0, above=0.0, display="km/h")
-    NOMPRES = Parameter("Pa", "magic_formula: nominal pressure", start=240000.0, above=0.0, display="bar")
+    NOMPRES = Parameter(
+        "Pa", "Nominal pressure, of the force law and the radius model too", start=240000.0, above=0.0, display="bar"
+    )
     QSY1 = Parameter("1", "magic_formula: constant term", start=0.0082)
     QSY2 = Parameter("1", "magic_formula: term in Fx")
     QSY3 = Parameter("1", "magic_formula: term in speed", start=0.0014)
     QSY4 = Parameter("1", "magic_formula: term in speed to the fourth", start=0.001)
-    QSY5 = Parameter("1", "magic_formula: term in camber squared; this wheel has no camber")
-    QSY6 = Parameter("1", "magic_formula: term in load and camber squared; this wheel has no camber")
+    QSY5 = Parameter("1", "magic_formula: term in camber squared (CorneringTire)")
+    QSY6 = Parameter("1", "magic_formula: term in load and camber squared (CorneringTire)")
     QSY7 = Parameter("1", "magic_formula: exponent of load", start=1.08)
     QSY8 = Parameter("1", "magic_formula: exponent of pressure", start=-0.5)
     LMY = Parameter("1", "magic_formula: scale of the resistance", start=1.0, at_least=0.0)
