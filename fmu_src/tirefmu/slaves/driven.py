@@ -1,0 +1,97 @@
+"""Any of the cars with the Driver inside, in one FMU."""
+
+from functools import cache
+from typing import Any
+
+from tirefmu.core.slave import Slave
+from tirefmu.core.variables import Choice, Input, Memory, Parameter, State
+from tirefmu.physics.maths import Value, maximum, sign, where
+from tirefmu.physics.speed_control import slip_relief
+from tirefmu.slaves.driver_controls import Pedals, Steering
+
+SIDES = ("left", "right")
+
+DESCRIPTION = """{car} with its Driver, in one FMU: targets in, motion out. It takes any step.
+
+    The equations, signs and names of {car} and of Driver hold here. The driver's torques add to the car's own inputs.
+    In co-simulation a target moves on at its rate through each step, so one step for each sample of a cycle is enough.
+
+    With `slip_limit`, traction control eases an axle's drive and anti-lock eases a wheel's brake: from all of the
+    torque at 0.8 times that slip to none at 1.2 times. The limit scales with the wheel's `road_friction`.
+    """
+
+
+class Driven(Pedals):
+    """Traction control, and what drives the wheels."""
+
+    powertrain = Choice("What turns the wheels: the driver's torques, or only the host's", "ideal", "outside")
+    slip_limit = Parameter("1", "Slip that traction control and anti-lock keep; 0 is off", at_least=0.0, display="%")
+
+    elapsed = State("s", "Time since the step began, in co-simulation")
+    stepping = Memory("1 in co-simulation")
+
+    def equations(self: Any) -> None:
+        # The driver reads outputs that depend on states alone. Of this first pass, the trace keeps only those.
+        super().equations()  # type: ignore[misc]
+        target = self.target_speed + self.target_acceleration * self.elapsed
+        mass, radius = self.laden.mass, self.wheel_height
+        drives, brakes = self.work_pedals(target, mass, radius)
+
+        ideal = self.powertrain == Driven.powertrain["ideal"]
+        drives = [drive * self._traction(j, sign(drive)) for j, drive in enumerate(drives)]
+        self._add("axle_torque", [where(ideal, drive, 0.0) for drive in drives])
+        braking = 0.0
+        for side in SIDES:
+            eased = [brake / 2 * self._relief(side, j, -sign(self.velocity)) for j, brake in enumerate(brakes)]
+            self._add(f"brake_torque_{side}", [where(ideal, brake, 0.0) for brake in eased])
+            self._add(f"drive_speed_{side}", [where(ideal, self.wheel_speed_demand, 0.0)] * self.axles)
+            braking += sum(eased)
+        self.learn_speed(target, sum(drives), braking, mass * radius)
+        self.der.elapsed = self.stepping
+        super().equations()  # type: ignore[misc]
+
+    def _add(self, name: str, values: list[Value]) -> None:
+        setattr(self, name, [own + value for own, value in zip(getattr(self, name), values, strict=True)])
+
+    def _traction(self, axle: int, direction: Value) -> Value:
+        return 1 - maximum(*(1 - self._relief(side, axle, direction) for side in SIDES))
+
+    def _relief(self, side: str, axle: int, direction: Value) -> Value:
+        slip, friction = getattr(self, f"slip_{side}")[axle], getattr(self, f"road_friction_{side}")[axle]
+        return where(self.slip_limit > 0, slip_relief(direction * slip, self.slip_limit * friction), 1.0)
+
+    def before_step(self, step: Value) -> None:
+        super().before_step(step)  # type: ignore[misc]
+        self.elapsed, self.stepping = 0.0, 1.0
+
+
+class DrivenAndSteered(Steering, Driven):
+    """The same for a car that turns."""
+
+    steering_command_rate = Input("rad/s", "Rate of steering_command")
+
+    def equations(self) -> None:
+        self._turn_the_wheel()
+        super().equations()
+        self.follow_the_path()
+
+    def start(self) -> None:
+        self.hands = self.elapsed = 0.0
+        self._turn_the_wheel()
+        super().start()  # type: ignore[misc]
+
+    def check(self) -> None:
+        self._turn_the_wheel()
+        super().check()  # type: ignore[misc]
+
+    def _turn_the_wheel(self) -> None:
+        self.steering_wheel_angle = self.steering_command + self.steering_command_rate * self.elapsed + self.hands
+
+
+@cache
+def with_driver(car: type[Slave]) -> type[Slave]:
+    """`with_driver(Car)` is the model DrivenCar."""
+    mixin = DrivenAndSteered if hasattr(car, "steering_wheel_angle") else Driven
+    driven = car.extended(mixin, __doc__=DESCRIPTION.format(car=car.__name__))
+    driven.__name__ = f"Driven{car.__name__}"
+    return driven

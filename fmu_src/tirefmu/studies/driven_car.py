@@ -1,0 +1,124 @@
+"""The FMU that a study runs: compiled once for a structure, and given all its values at run time."""
+
+import hashlib
+import inspect
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import tirefmu
+from tirefmu.core.compiler import cache_folder, host_target
+from tirefmu.core.slave import Slave
+from tirefmu.files.parameters import Settings
+from tirefmu.studies.fmu import Fmu, Instance
+
+Array = NDArray[np.float64]
+Controller = Callable[[float, dict[str, float]], Mapping[str, float]]
+
+_SOURCE_FOLDERS = ("physics", "core", "slaves", "export")
+
+
+def study_fmu(configured: type[Slave]) -> Path:
+    """The native FMU of a model's structure, for this machine. One that is in the cache is found without tracing."""
+    key = hashlib.sha256(repr((_package_digest(), _structure(configured))).encode()).hexdigest()
+    path = cache_folder() / f"{configured.__name__}-{key[:32]}.fmu"
+    if not path.exists():
+        from tirefmu.export.native import write_native_fmu  # a study that finds its FMU saves this import
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            write_native_fmu(configured.extended(start_values={}), Path(folder, path.name), [host_target()]).replace(
+                path
+            )
+    return path
+
+
+def _structure(model: Any) -> object:
+    """All that shapes a model's code: its classes, its sizes, and the same of its parts."""
+    classes = [(cls.__module__, cls.__name__, _users_source(cls)) for cls in model.__mro__]
+    members = {name: value for cls in reversed(model.__mro__) for name, value in vars(cls).items()}
+    sizes = sorted((name, value) for name, value in members.items() if type(value) is int and name[0] != "_")
+    parts = sorted((name, _structure(part)) for name, part in model.part_models.items())
+    return list(dict.fromkeys(classes)), sizes, parts
+
+
+def _users_source(cls: type) -> bytes:
+    is_ours = cls.__module__.partition(".")[0] in ("tirefmu", "pythonfmu", "abc", "builtins")
+    return b"" if is_ours else Path(inspect.getfile(cls)).read_bytes()
+
+
+@cache
+def _package_digest() -> str:
+    root = Path(tirefmu.__file__).parent
+    paths = sorted(path for folder in _SOURCE_FOLDERS for path in (root / folder).rglob("*.*") if path.suffix != ".pyc")
+    digest = hashlib.sha256(f"{host_target()} {version('casadi')}".encode())
+    for path in paths:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+@contextmanager
+def started(model: type[Slave], settings: Settings, values: Mapping[str, float]) -> Iterator[Instance]:
+    """An initialized instance with the settings' start values, and `values` over them."""
+    configured = settings.configure(model)
+    with ExitStack() as cleanup:
+        instance = Fmu(study_fmu(configured), cleanup).instantiate(
+            model.__name__, {**configured.start_values, **values}
+        )
+        instance.exit_initialization()
+        yield instance
+
+
+def drive(
+    model: type[Slave],
+    settings: Settings,
+    times: Array,
+    inputs: Mapping[str, Array | float],
+    outputs: Sequence[str] | None = None,
+    controller: Controller | None = None,
+    until: Callable[[dict[str, float]], bool] | None = None,
+) -> dict[str, Array]:
+    """Run a model with one step from each of `times` to the next.
+
+    Args:
+        inputs: For an input, a value for each time. For an input or a parameter, one number, over the settings.
+        outputs: What to record; by default every output.
+        controller: Called before each step with the time and the recorded outputs. It returns inputs to set.
+        until: Called after each step with the recorded outputs. True ends the run there.
+
+    Returns:
+        `"time"`, and each output at those times.
+    """
+    columns = {name: np.asarray(column) for name, column in inputs.items() if np.ndim(column)}
+    first = {name: float(np.ravel(value)[0]) for name, value in inputs.items()}
+    table = np.column_stack([times[:-1], np.diff(times), *(column[:-1] for column in columns.values())])
+    with started(model, settings, first) as car:
+        names = car.fmu.names("output") if outputs is None else list(outputs)
+        read, write, writers = car.reader(names), car.writer(list(columns)), cache(car.writer)
+        results = np.empty((len(times), len(names)))
+        results[0] = latest = read()
+        done = 1
+        for row in table:
+            time, step, *values = row.tolist()
+            write(values)
+            if controller:
+                commands = controller(time, dict(zip(names, latest, strict=True)))
+                writers(tuple(commands))(list(commands.values()))
+            car.step(time, step)
+            results[done] = latest = read()
+            done += 1
+            if until and until(dict(zip(names, latest, strict=True))):
+                break
+    return {"time": times[:done], **dict(zip(names, results[:done].T, strict=True))}
+
+
+def rates(times: Array, values: Array) -> Array:
+    """The rate that takes each value to the next, and 0 after the last."""
+    return np.append(np.diff(values) / np.diff(times), 0.0)
