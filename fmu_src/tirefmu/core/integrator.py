@@ -2,14 +2,15 @@
 
 The method is linearly implicit, with J = ∂f/∂x at the start and W = (1 - γ h J)⁻¹:
 
-    k1 = W f      k2 = W k1      k3 = W k2      x1 = x + h (a1 k1 + a2 k2 + a3 k3)
+    k1 = W f      k2 = W k1      k3 = W k2      k4 = W k3      x1 = x + h (a1 k1 + a2 k2 + a3 k3 + a4 k4)
 
-It is L-stable, of third order for linear equations and of second order otherwise, and it keeps linear invariants
-such as momentum. It needs f only at the two ends, and the far end is where the outputs are wanted anyway.
+It is L-stable, of second order, and keeps linear invariants such as momentum. Its two free numbers are chosen so that
+it follows a decaying mode of any speed to within 1 % of its amplitude: a wheel's answer to a new torque takes one
+sub-step. It needs f only at the two ends, and the far end is where the outputs are wanted anyway.
 The error has two parts: what W leaves of the linear solution, and how far f(x1) is from its linear prediction.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import casadi
@@ -18,17 +19,30 @@ from tirefmu.core.linear import Row, SparseLU, dot
 from tirefmu.core.variables import Output, State
 from tirefmu.physics.maths import Value, absolute, all_of, ceil, maximum, sqrt, where
 
-GAMMA = 0.435866521508459  # the root of 6γ³ - 18γ² + 9γ - 1 that makes the method A-stable
-A1 = GAMMA
-A3 = 1 / (2 * GAMMA) - 2 + GAMMA
-A2 = 1 - A1 - A3
-LINEAR_ERROR = 0.5
-"""Scales W (k1 - 2 k2 + k3) to the true error for a decaying mode of any speed."""
+GAMMA, A4 = 0.34, -0.6
+A3 = 1 / (2 * GAMMA) - 2 + GAMMA - 2 * A4
+WEIGHTS = (GAMMA, 1 - GAMMA - A3 - A4, A3, A4)
+
+LINEAR_ERROR = tuple(0.375 * weight for weight in (-0.2, 1.4, -2.2, 1.0))
+"""h W times this sum of the k is close to the true error, for a decaying mode of any speed."""
 
 SMALLEST_PIVOT = 0.3
 """A pivot of 1 - γ h J under this means that a growing mode outruns the step, and W would damp it."""
 
+NEARLY_LINEAR = 0.06
+"""An error, as a share of its state's change. A sub-step that runs into a force's peak errs by three times as much."""
+
 MOST_GROWTH, MOST_SHRINKING, SAFETY = 4.1, 0.1, 0.85
+
+DRIFT = -1
+"""The key of one more unknown, the time, which stands in J for all the states that are not stiff."""
+
+
+class Substep(NamedTuple):
+    length: Value
+    left_after: Value
+    """Of the communication step."""
+    communication_step: Value
 
 
 class Attempt(NamedTuple):
@@ -58,56 +72,72 @@ def attempt(
     x: Row,
     f: Row,
     means: Row,
-    h: Value,
-    step: Value,
+    substep: Substep,
     declarations: Mapping[int, State | Output],
-    at: Callable[[Row], tuple[Row, Row]],
+    at: Callable[[Row], Row],
 ) -> Attempt:
-    """Advance the states `x`, whose rates are `f`, by `h`. `at` gives `f` and `means` at other states."""
-    J = _jacobian(f | means, x)
+    """Advance the states `x`, whose rates are `f`. `at` gives both `f` and `means` at other states."""
+    h = substep.length
+    J = _jacobian(f | means, x, f, [i for i in x if getattr(declarations[i], "stiff", True)])
+    if DRIFT in J:
+        f = f | {DRIFT: casadi.SX(1)}
     g = 1 / (GAMMA * h)
+    lu = SparseLU({i: {j: -entry for j, entry in J[i].items()} | {i: g - J[i].get(i, 0.0)} for i in f}, declarations)
     # (g - J)⁻¹ is W/g, so u_n = k_n/gⁿ. The powers of g go into the weights, which all states share.
-    lu = SparseLU({i: {j: -entry for j, entry in J[i].items()} | {i: g - J[i].get(i, 0.0)} for i in x})
-    u1 = lu.solve(f)
-    u2 = lu.solve(u1)
-    u3 = lu.solve(u2)
+    u, powers = [lu.solve(f)], [g]
+    for _ in WEIGHTS[1:]:
+        u.append(lu.solve(u[-1]))
+        powers.append(powers[-1] * g)
 
-    def combine(w1: float, w2: float, w3: float, scale: Value) -> Row:
-        c1, c2, c3 = w1 * scale * g, w2 * scale * g**2, w3 * scale * g**2 * g
-        return {i: c1 * u1[i] + c2 * u2[i] + c3 * u3[i] for i in x}
+    def sum_of_k(weights: Sequence[float], scale: Value) -> Row:
+        factors = [weight * scale * power for weight, power in zip(weights, powers, strict=True)]
+        return {i: sum(factor * u_n[i] for factor, u_n in zip(factors, u, strict=True)) for i in f}
 
-    change = combine(A1, A2, A3, h)
+    change = sum_of_k(WEIGHTS, h)
     x1 = {i: x[i] + change[i] for i in x}
-    f1, means1 = at(x1)
+    end = at(x1)
 
     # The integral of x - x(0) for which J × it = change - h f, so that means balance the change of momentum exactly.
-    swept = combine(1.0, A2 + A3, A3, GAMMA * h**2)
+    swept = sum_of_k([sum(WEIGHTS[n:]) for n in range(len(WEIGHTS))], GAMMA * h**2)
     integrals = {i: h * mean + dot(J[i], swept) for i, mean in means.items()}
 
-    # f1 - f - J change is the nonlinear remainder. As J k_n = g (k_n - k_(n-1)), it needs no product with J.
-    linear = combine(
-        3 * LINEAR_ERROR - (A1 - A2) / GAMMA, -6 * LINEAR_ERROR - (A2 - A3) / GAMMA, 3 * LINEAR_ERROR - A3 / GAMMA, 1.0
-    )
-    errors = lu.solve({i: f1[i] + linear[i] for i in x})
-    error_squared = 0.0
+    # The error is h W (linear part + (f1 - f - J change)/3). As J k_n = g (k_n - k_(n-1)), it needs no product with J.
+    steps_down = [a - following for a, following in zip(WEIGHTS, (*WEIGHTS[1:], 0.0), strict=True)]
+    linear = sum_of_k([3 * e - down / GAMMA for e, down in zip(LINEAR_ERROR, steps_down, strict=True)], 1.0)
+    errors = lu.solve(dict.fromkeys(f, 0.0) | {i: end[i] + linear[i] for i in x})  # times 3γ
+    damped = lu.solve(errors)
+    shares = []
     for i, declaration in declarations.items():
         if isinstance(declaration, State) and i in x:
-            tolerance = 3 * GAMMA * declaration.within + 3 * GAMMA * declaration.relative * absolute(x[i])
-            error_squared += (errors[i] / tolerance) ** 2
+            # What the next sub-step will damp is forgiven, while the state is close to linear.
+            nearly_linear = absolute(errors[i]) < 3 * GAMMA * NEARLY_LINEAR * absolute(change[i])
+            error = where(substep.left_after > 0, where(nearly_linear, g * damped[i], errors[i]), errors[i])
+            shares.append(error / (3 * GAMMA * declaration.within + 3 * GAMMA * declaration.relative * absolute(x[i])))
         elif i in means and declaration.within:
-            remainder = means1[i] - means[i] - dot(J[i], change)
-            error_squared += (remainder * (h / step / (3 * declaration.within))) ** 2
+            remainder = end[i] - means[i] - dot(J[i], change)
+            shares.append(remainder * (h / substep.communication_step / (3 * declaration.within)))
 
+    error_squared = sum_in_pairs([share**2 for share in shares])
     trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in lu.pivots if not casadi.is_equal(pivot, g)))
     return Attempt(x1, integrals, where(trusted, error_squared, maximum(error_squared, 100.0)))
 
 
-def _jacobian(expressions: Row, states: Row) -> dict[int, Row]:
+def sum_in_pairs(terms: Sequence[Value]) -> Value:
+    """A sum whose additions need not wait for each other."""
+    half = len(terms) // 2
+    return sum_in_pairs(terms[:half]) + sum_in_pairs(terms[half:]) if half else casadi.SX(sum(terms))
+
+
+def _jacobian(expressions: Row, x: Row, f: Row, stiff: Sequence[int]) -> dict[int, Row]:
     """Rows of the entries that are not zero. Forward mode, unlike reverse, keeps NaN inside untaken branches."""
-    stacked = casadi.vertcat(*expressions.values())
     rows: dict[int, Row] = {i: {} for i in expressions}
-    for j, state in states.items():
-        column = casadi.forward([stacked], [state], [[casadi.SX(1)]])[0][0]
+    directions = {i: {i: casadi.SX(1)} for i in stiff}
+    if len(stiff) < len(x):
+        directions[DRIFT], rows[DRIFT] = {i: f[i] for i in x if i not in stiff}, {}
+    stacked = casadi.vertcat(*expressions.values())
+    for j, direction in directions.items():
+        moved, seeds = casadi.vertcat(*(x[i] for i in direction)), casadi.vertcat(*direction.values())
+        column = casadi.forward([stacked], [moved], [[seeds]])[0][0]
         for i, entry in zip(expressions, casadi.vertsplit(casadi.densify(column)), strict=True):
             if not entry.is_zero():
                 rows[i][j] = entry

@@ -63,7 +63,7 @@ class Kernels:
         """Give the states their first values."""
         cleared = {variable.slot: variable.start for variable in self.layout.states + self.layout.memory}
         assigned = self._changed(self.tracer.run("start").values(State))
-        return Kernel(cleared | assigned | {self.layout.substep: LONGEST_SUBSTEP})
+        return Kernel(cleared | assigned | {self.layout.opening: LONGEST_SUBSTEP})
 
     @cached_property
     def check(self) -> Kernel:
@@ -89,6 +89,8 @@ class Kernels:
         for variable, value in zip(self.layout.states, self._before_step.values(State).values(), strict=True):
             updates[variable.slot] = where(absolute(value) < NEGLIGIBLE * variable.declaration.within, 0.0, value)
         updates |= dict.fromkeys(self._mean_slots, 0.0) | {self.layout.remaining: self.symbols[self.layout.step]}
+        # Inputs jump at each step's start, so its first sub-step is most like the first of the step before.
+        updates[self.layout.substep] = self.symbols[self.layout.opening]
         return Kernel(updates, self._first_broken(on_inputs + self._before_step.rules))
 
     @cached_property
@@ -122,27 +124,30 @@ class Kernels:
         at_start: Row = f | outputs | {-1: casadi.SX(usual)} | {-2 - n: call for n, call in enumerate(costly)}
         at_end: Row = {}
 
-        def at(states: Row) -> tuple[Row, Row]:
+        def at(states: Row) -> Row:
             moved = casadi.substitute(list(at_start.values()), list(x.values()), list(states.values()))
             at_end.update(zip(at_start, moved, strict=True))
-            return at_end, at_end
+            return at_end
 
         h = integrator.substep_length(remaining, proposal)
         declarations = {variable.slot: variable.declaration for variable in layout.states + layout.outputs}
-        result = integrator.attempt(x, f, {i: outputs[i] for i in self._mean_slots}, h, step, declarations, at)
+        substep = integrator.Substep(h, remaining - h, step)
+        result = integrator.attempt(x, f, {i: outputs[i] for i in self._mean_slots}, substep, declarations, at)
 
         means = {i: self.symbols[i] + integral / step for i, integral in result.integrals.items()}
         updates = result.states | {slot: at_end[slot] for slot in outputs} | means
-        finite = absolute(sum(updates.values())) < 1e300
+        finite = absolute(integrator.sum_in_pairs(list(updates.values()))) < 1e300
         error_squared = where(finite, result.error_squared, 1e300)
         still_usual = at_end[-1]
         verdict = where(
             error_squared <= 1, Verdict.ACCEPTED, where(h < SHORTEST_SUBSTEP, Verdict.STALLED, Verdict.REJECTED)
         )
+        next_proposal = integrator.next_proposal(proposal, h, error_squared)
+        opening = where(remaining == step, next_proposal, self.symbols[layout.opening])
         return Kernel(
-            updates | {layout.remaining: remaining - h},
+            updates | {layout.remaining: substep.left_after, layout.opening: opening},
             where(still_usual, verdict, Verdict.UNUSUAL),
-            always={layout.substep: where(still_usual, integrator.next_proposal(proposal, h, error_squared), proposal)},
+            always={layout.substep: where(still_usual, next_proposal, proposal)},
             applies=usual,
             recurring=[(call, at_end[-2 - n]) for n, call in enumerate(costly)],
         )

@@ -18,6 +18,7 @@ CLOCK = {
     "step": "The communication step; 0 before the first",
     "remaining": "What is left of it",
     "substep": "The length of sub-step to try next",
+    "opening": "The length of sub-step to try first in the next communication step",
     "verdict": "What the last kernel returned",
 }
 
@@ -94,7 +95,8 @@ class Layout:
         self.derivatives, self.states, self.memory = self._of(Derivative), self._of(State), self._of(Memory)
         self.settable = self.inputs + self.parameters
         self.public = self.settable + self.outputs + self.derivatives + self.states
-        self.step, self.remaining, self.substep, self.verdict = (self.variables[f"clock.{n}"].slot for n in CLOCK)
+        clock = (self.variables[f"clock.{name}"].slot for name in CLOCK)
+        self.step, self.remaining, self.substep, self.opening, self.verdict = clock
 
         settable = {variable.name: variable for variable in self.settable}
         for name in model.start_values:

@@ -94,6 +94,8 @@ class State(Declaration):
     _: KW_ONLY
     within: float = 1e-6
     relative: float = 1e-5
+    stiff: bool = True
+    """False makes a sub-step cheaper, but keeps it shorter than the state's fastest motion."""
 
 
 class Memory(Declaration):

@@ -56,8 +56,10 @@ class Car(Vehicle):
         for left, right, inertia in zip(self.left, self.right, self.driveline_inertia, strict=True):
             left.equations()
             right.equations()
-            spins = differential.with_driveline(left.der.spin, right.der.spin, left.inertia, inertia)
-            left.der.spin, right.der.spin = (where(left.torque_driven, spin, 0.0) for spin in spins)
+            alone = left.der.spin, right.der.spin
+            for wheel, (own, other) in ((left, alone), (right, alone[::-1])):
+                coupled = differential.with_driveline(own, other, wheel.inertia, inertia)
+                wheel.der.spin = where(wheel.torque_driven, coupled, 0.0)
 
         for side in ("left", "right"):
             for port, own in OUTPUTS_OF_A_WHEEL.items():
@@ -68,14 +70,13 @@ class Car(Vehicle):
     def connect_wheels(self) -> None:
         self.load_wheels()
         for j, (left, right) in enumerate(zip(self.left, self.right, strict=True)):
-            for side, wheel in (("left", left), ("right", right)):
+            for side, wheel, other in (("left", left, right), ("right", right, left)):
                 for port, own in INPUTS_OF_A_WHEEL.items():
                     setattr(wheel, own, getattr(self, f"{port}_{side}")[j])
                 wheel.hub_velocity = self.speed
                 wheel.brake_torque += self.brake_torque[j] / 2
-            locking = differential.locking_torque(left.spin, right.spin, self.differential_damping[j])
-            left.axle_torque += self.axle_torque[j] / 2 - locking
-            right.axle_torque += self.axle_torque[j] / 2 + locking
+                locking = differential.locking_torque(wheel.spin, other.spin, self.differential_damping[j])
+                wheel.axle_torque += self.axle_torque[j] / 2 + locking
 
     @property
     def wheel_height(self) -> Value:
