@@ -54,3 +54,9 @@ def run_shell(code, folder, environment=None):
     run = subprocess.run(["sh", "-ec", code], cwd=folder, env=variables, capture_output=True, text=True)
     assert run.returncode == 0, f"{code}\n{run.stdout}\n{run.stderr}"
     return run.stdout
+
+
+def table_rows(page, headings):
+    """The cells of each row of the table whose headings begin so, as in "host | FMU"."""
+    _, table = (ROOT / page).read_text(encoding="utf-8").split(f"\n| {headings} |")
+    return [[cell.strip() for cell in line.strip("|").split("|")] for line in table.split("\n\n")[0].splitlines()[2:]]

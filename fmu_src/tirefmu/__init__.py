@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
     from tirefmu.studies.cosimulation import cosimulate
+    from tirefmu.studies.powertrain import Powertrain
 
 # Imported on first use, so that the command line starts without CasADi and FMPy.
 _EXPORTS = {
@@ -33,6 +34,7 @@ _EXPORTS = {
     "slaves.tire": ["Tire"],
     "slaves.vehicle": ["Vehicle"],
     "studies.cosimulation": ["cosimulate"],
+    "studies.powertrain": ["Powertrain"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "ModelError",
     "Output",
     "Parameter",
+    "Powertrain",
     "Slave",
     "State",
     "Switch",
