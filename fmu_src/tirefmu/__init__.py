@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from tirefmu.physics.force_laws import ForceLaw
     from tirefmu.slaves.car import Car
     from tirefmu.slaves.cornering_tire import CorneringTire
+    from tirefmu.slaves.cornering_vehicle import CorneringVehicle
+    from tirefmu.slaves.handling_car import HandlingCar
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
     from tirefmu.studies.cosimulation import cosimulate
@@ -31,6 +33,8 @@ _EXPORTS = {
     "physics.force_laws": ["ForceLaw"],
     "slaves.car": ["Car"],
     "slaves.cornering_tire": ["CorneringTire"],
+    "slaves.cornering_vehicle": ["CorneringVehicle"],
+    "slaves.handling_car": ["HandlingCar"],
     "slaves.tire": ["Tire"],
     "slaves.vehicle": ["Vehicle"],
     "studies.cosimulation": ["cosimulate"],
@@ -41,8 +45,10 @@ __all__ = [
     "Car",
     "Choice",
     "CorneringTire",
+    "CorneringVehicle",
     "Count",
     "ForceLaw",
+    "HandlingCar",
     "Input",
     "Memory",
     "ModelError",

@@ -3,8 +3,10 @@
 from tirefmu.core.slave import Slave
 from tirefmu.slaves.car import Car
 from tirefmu.slaves.cornering_tire import CorneringTire
+from tirefmu.slaves.cornering_vehicle import CorneringVehicle
+from tirefmu.slaves.handling_car import HandlingCar
 from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.vehicle import Vehicle
 
 DEFAULT_MODELS: tuple[type[Slave], ...] = (Tire, Vehicle, Car)
-MODELS = {model.__name__: model for model in (*DEFAULT_MODELS, CorneringTire)}
+MODELS = {model.__name__: model for model in (*DEFAULT_MODELS, CorneringTire, CorneringVehicle, HandlingCar)}

@@ -50,9 +50,9 @@ class TurningBody(Vehicle):
 
     sway = State("m/s", "Speed to the left", within=1e-5, relative=1e-4)
     yawing = State("rad/s", "Rate of turning", within=1e-5, relative=1e-4)
-    heading = State("rad", "Heading", within=1e-5, relative=0.0)
-    ground_x = State("m", "Position along the heading of yaw = 0", within=1e-4, relative=0.0)
-    ground_y = State("m", "Position to the left of that", within=1e-4, relative=0.0)
+    heading = State("rad", "Heading", within=1e-5, relative=0.0, stiff=False)
+    ground_x = State("m", "Position along the heading of yaw = 0", within=1e-4, relative=0.0, stiff=False)
+    ground_y = State("m", "Position to the left of that", within=1e-4, relative=0.0, stiff=False)
 
     def advance(self, F: Value, ax: Value, ay: Value, yaw_acceleration: Value) -> None:
         """From the tires' forward force, and the accelerations of the centre of mass in the heading's axes."""

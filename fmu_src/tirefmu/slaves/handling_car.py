@@ -1,0 +1,19 @@
+"""HandlingCar: a CorneringVehicle on its CorneringTires, in one FMU."""
+
+from tirefmu.slaves.cornering_car import CorneringCar
+from tirefmu.slaves.cornering_vehicle import CorneringVehicle
+
+
+class HandlingCar(CorneringCar, CorneringVehicle):
+    """A car that turns, in one FMU: steering and torques in, motion in the road's plane out. It takes any step.
+
+    On two axles it has seven degrees of freedom: surge, sway, yaw and four wheel spins. The body is CorneringVehicle
+    and each wheel is a CorneringTire; their equations, signs and names hold here. Drive, brakes and differentials are
+    Car's, with all its ports and parameters.
+
+    Load transfer is quasi-static, along and across. A wheel may lift; a rollover stops the run with a message.
+    """
+
+    def move(self) -> None:
+        self.read_wheels()
+        super().move()
