@@ -6,6 +6,9 @@ from scipy.linalg import expm
 
 from tirefmu import Car, Tire, Vehicle, cosimulate
 from tirefmu.core.errors import ModelError
+from tirefmu.core.slave import Slave
+from tirefmu.core.variables import Input, Output, State
+from tirefmu.physics.maths import absolute, cos, sign
 from tirefmu.studies.linearization import linearize
 
 DRAG = 101325 / (287.058 * 293.15) * 2.5 * 0.4 / 2  # N/(m/s)²
@@ -54,6 +57,28 @@ def test_inactive_states_are_left_out(options, states):
     n, m, p = len(states), len(linear.inputs), len(linear.outputs)
     assert linear.states == states
     assert [matrix.shape for matrix in (linear.A, linear.B, linear.C, linear.D)] == [(n, n), (n, m), (p, n), (p, m)]
+
+
+class Turntable(Slave):
+    """It turns for ever, and its offset has a spring that is written with a sign."""
+
+    torque = Input("N.m", "Drive", start=6.0)
+    pull = Output("N", "The spring's force")
+    rate = State("rad/s", "Rate of turning")
+    angle = State("rad", "Angle turned")
+    travel = State("m", "Of a point on the rim")
+    offset = State("m", "Stretch of the spring")
+
+    def equations(self):
+        self.pull = 5 * sign(self.offset) * absolute(self.offset)
+        self.der.rate, self.der.angle, self.der.travel = self.torque - 2 * self.rate, self.rate, cos(self.angle)
+        self.der.offset = -self.pull
+
+
+def test_a_users_model_with_states_that_never_settle_and_a_hidden_slope():
+    linear = linearize(Turntable)
+    assert (linear.point["rate"], linear.point["angle"]) == pytest.approx((3, 0))
+    assert np.diag(linear.A) == pytest.approx([-2, 0, 0, -5])
 
 
 def test_a_preset_brings_its_axles_and_trims_share_equally():

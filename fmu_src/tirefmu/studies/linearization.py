@@ -16,6 +16,9 @@ from tirefmu.slaves.vehicle import Vehicle
 from tirefmu.studies.cosimulation import Array, Parameters, _settings
 from tirefmu.studies.trim import Point, trimmed
 
+NUDGE = 0.01
+"""Slopes are taken this share of each state's tolerance off the point: at slip = 0, sign(slip) f(|slip|) shows none."""
+
 
 @dataclass(frozen=True)
 class LinearModel:
@@ -69,7 +72,7 @@ def linearize(
     body = layout.variables["speed"] if issubclass(model, Vehicle) else None
     if trimming and not body:
         raise ModelError(f"trim holds a vehicle's speed steady, and {model.__name__} has none")
-    settling = [state for state in equations.states if state != body and equations.feeds_back(state)]
+    settling = [state for state in equations.feeding_back() if state != body]
     point = trimmed(equations.at, start, settling, body, [layout.variables[name] for name in trimming])
     for name in trimming:
         variable = layout.variables[name]
@@ -77,13 +80,16 @@ def linearize(
             raise ModelError(f"at a steady speed, {variable.refusal(point.values[variable.slot])}")
 
     x, u, y = ([variable.slot for variable in kind] for kind in (equations.states, layout.inputs, layout.outputs))
+    nudged = point.values.copy()
+    nudged[x] += [NUDGE * state.declaration.within for state in equations.states]
+    slopes = equations.at(nudged)
     rates = [layout.variables[f"der({state.name})"].slot for state in equations.states]
     shown = sorted([*u, *y, *rates, *x])
     return LinearModel(
-        A=point.rate_jacobian[np.ix_(x, x)],
-        B=point.rate_jacobian[np.ix_(x, u)],
-        C=point.jacobian[np.ix_(y, x)],
-        D=point.jacobian[np.ix_(y, u)],
+        A=slopes.rate_jacobian[np.ix_(x, x)],
+        B=slopes.rate_jacobian[np.ix_(x, u)],
+        C=slopes.jacobian[np.ix_(y, x)],
+        D=slopes.jacobian[np.ix_(y, u)],
         states=[state.name for state in equations.states],
         inputs=input_names,
         outputs=[variable.name for variable in layout.outputs],
@@ -126,9 +132,13 @@ class _Equations:
         results = [casadi.vertcat(*row.values()) for row in (computed, tangents["tangents"].updates)]
         self._function = casadi.Function("equations", [tracer.array], results)
 
-    def feeds_back(self, state: Variable) -> bool:
-        """False for a state such as the distance, which no rate depends on and which never settles."""
-        return bool(casadi.depends_on(self._rates, self._symbols[state.slot]))
+    def feeding_back(self) -> list[Variable]:
+        """Without states such as position and heading, which only add up what the others do, and never settle."""
+        states, count = self.states, None
+        while len(states) != count:
+            rates, count = self._rates[[self._layout.states.index(state) for state in states]], len(states)
+            states = [state for state in states if casadi.depends_on(rates, self._symbols[state.slot])]
+        return states
 
     def at(self, values: Array) -> Point:
         seeds = np.eye(len(values))[:, self._knowns]
