@@ -63,6 +63,7 @@ class Turntable(Slave):
     """It turns for ever, and its offset has a spring that is written with a sign."""
 
     torque = Input("N.m", "Drive", start=6.0)
+    push = Input("N", "Against the spring")
     pull = Output("N", "The spring's force")
     rate = State("rad/s", "Rate of turning")
     angle = State("rad", "Angle turned")
@@ -72,7 +73,7 @@ class Turntable(Slave):
     def equations(self):
         self.pull = 5 * sign(self.offset) * absolute(self.offset)
         self.der.rate, self.der.angle, self.der.travel = self.torque - 2 * self.rate, self.rate, cos(self.angle)
-        self.der.offset = -self.pull
+        self.der.offset = self.push - self.pull
 
 
 def test_a_users_model_with_states_that_never_settle_and_a_hidden_slope():
