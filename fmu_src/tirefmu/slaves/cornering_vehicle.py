@@ -1,27 +1,16 @@
-"""CorneringVehicle: a rigid body that surges, sways and yaws."""
+"""CorneringVehicle: a rigid body that surges, sways and yaws, for tires in other FMUs."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from tirefmu.core.variables import Input, Memory, Switch
+from tirefmu.physics.coupling import GRAVITY
+from tirefmu.physics.maths import Value, absolute, clamp, where
+from tirefmu.slaves.planar_body import PlanarBody
+from tirefmu.slaves.turning_body import SIDES
 
-from tirefmu.core.variables import Input, Parameter, State
-from tirefmu.physics.lateral_loads import roll_shares, within_reach
-from tirefmu.physics.maths import Value
-from tirefmu.physics.steering import Angle, rotated
-from tirefmu.slaves.turning_body import SIDES, TurningBody
-
-TIPPING_RATE = 0.02  # rad/s
-"""The roll rate, about the outer wheels, from which a body with its inner wheels in the air counts as lost."""
+STIFF_TIRE = 60.0  # 1/rad
+"""Cornering stiffness over load. Below the speed at which such a tire stops a slide in one step, a lead would ring."""
 
 
-class Hub(NamedTuple):
-    """A wheel's place, from the centre of mass."""
-
-    x: Value
-    y: Value
-    steer: Angle
-
-
-class CorneringVehicle(TurningBody):
+class CorneringVehicle(PlanarBody):
     """A vehicle body that turns: the tires' forces in, motion and each hub's load and velocities out.
 
     It has Vehicle's ports, parameters and axle loads. Axle 1 steers. Forces and hub velocities are in each wheel's own
@@ -37,6 +26,10 @@ class CorneringVehicle(TurningBody):
     `load_transfer_time`. Each takes its part of Y at its `roll_centre_height`, and the rest by `roll_stiffness`.
     An axle that has lifted a wheel passes what it cannot carry to the others. When all have, the vehicle rolls over,
     and the run stops with a message.
+
+    In co-simulation, a tire's answer reaches the body up to two steps late. With `look_ahead`, the hubs' lateral
+    velocities make up for most of that: they include what the last step's changes of motion and steering will add.
+    Steady values are the same without it.
     """
 
     lateral_force_left = Input("N", "Lateral force of the left tire, positive to its left", per="axles")
@@ -46,72 +39,31 @@ class CorneringVehicle(TurningBody):
     Mz_left = Input("N.m", "Aligning moment of the left tire", per="axles")
     Mz_right = Input("N.m", "Aligning moment of the right tire", per="axles")
 
-    roll_stiffness = Parameter(
-        "N.m/rad", "Roll stiffness of the axle; only ratios count", start=40000.0, above=0.0, per="axles"
-    )
-    roll_centre_height = Parameter("m", "Roll centre of the axle, above the road", per="axles")
+    look_ahead = Switch("In co-simulation, give the hubs' lateral velocities a step ahead", start=True)
 
-    lagged_roll_moment = State("N.m", "Roll moment, as the wheel loads feel it", within=1.0, relative=1e-3)
-    tipping_impulse = State("N.m.s", "Impulse of the roll moment that no wheel has carried", within=1.0, relative=1e-2)
+    leading = Memory("1 from the first step on, with look_ahead")
+    lead = Memory("Steps by which the body's motion is carried forward: 1, and 0 at low speed")
+    earlier_sway = Memory("sway at the start of the step")
+    earlier_yawing = Memory("yawing at the start of the step")
+    held_steering = Memory("steering_wheel_angle in the step")
+    coming_steering = Memory("The same, carried forward")
 
     def load_wheels(self) -> None:
-        self.load_axles(-self.gravity_shares[2])
-        loads, tracks = self.Fz_axle, self.tracks
-        shares = roll_shares(loads, self.roll_stiffness, self.roll_centre_height, self.height)
-        asked = [
-            share * self.lagged_roll_moment - load * self.laden.y for share, load in zip(shares, loads, strict=True)
-        ]
-        limits = [load * track / 2 for load, track in zip(loads, tracks, strict=True)]
-        moments, self.der.tipping_impulse = within_reach(asked, limits)
-
+        super().load_wheels()
+        sway, yawing = self.lead * (self.sway - self.earlier_sway), self.lead * (self.yawing - self.earlier_yawing)
+        steer = self.leading * (self.coming_steering - self.steering_wheel_angle) / self.steering_ratio
         for side, y_sign in SIDES.items():
-            hubs = list(self.hubs(y_sign))
-            forward, lateral = zip(*map(self.hub_velocities, hubs), strict=True)
-            outputs = {
-                "Fz": [(limit - y_sign * M) / track for limit, M, track in zip(limits, moments, tracks, strict=True)],
-                "steer_angle": [hub.steer.radians for hub in hubs],
-                "hub_velocity": forward,
-                "hub_lateral_velocity": lateral,
-                "inclination": [-y_sign * camber for camber in self.static_camber],
-            }
-            for port, values in outputs.items():
-                setattr(self, f"{port}_{side}", values)
+            port = f"hub_lateral_velocity_{side}"
+            now = zip(getattr(self, port), self.hubs(y_sign), strict=True)
+            coming = [velocity + (sway + yawing * hub.x) * hub.steer.cos for velocity, hub in now]
+            coming[0] -= steer * getattr(self, f"hub_velocity_{side}")[0]
+            setattr(self, port, coming)
 
-    def move(self) -> None:
-        left, right = (self.tire_forces(side) for side in SIDES)
-        X, Y, roll_moment, yaw_moment = (a + b for a, b in zip(left, right, strict=True))
-        self.der.lagged_force = (X - self.lagged_force) / self.load_transfer_time
-        self.der.lagged_roll_moment = (roll_moment - self.lagged_roll_moment) / self.load_transfer_time
-        ay = Y / self.laden.mass + self.gravity * self.gravity_shares[1]
-        self.advance(X, self.forward_acceleration(X), ay, yaw_moment / self.laden_yaw_inertia)
-
-    def hubs(self, y_sign: float) -> Iterator[Hub]:
-        steered = self.ackermann_angles[0 if y_sign > 0 else 1]
-        for j, (x, track, toe) in enumerate(zip(self.axle_x, self.tracks, self.static_toe, strict=True)):
-            toed = Angle.of(-y_sign * toe)
-            yield Hub(x - self.laden.x, y_sign * track / 2 - self.laden.y, toed.plus(steered) if j == 0 else toed)
-
-    def hub_velocities(self, hub: Hub) -> tuple[Value, Value]:
-        return rotated(self.speed - self.yawing * hub.y, self.sway + self.yawing * hub.x, -hub.steer)
-
-    def tire_forces(self, side: str) -> list[Value]:
-        """What one side's tires do to the body: X, Y, and the moments of roll and yaw about the centre of mass."""
-        ports = (getattr(self, f"{port}_{side}") for port in ("force", "lateral_force", "Mx", "Mz"))
-        each = []
-        for hub, Fx, Fy, Mx, Mz in zip(self.hubs(SIDES[side]), *ports, strict=True):
-            X, Y = rotated(Fx, Fy, hub.steer)
-            each.append((X, Y, self.height * Y + Mx * hub.steer.cos, hub.x * Y - hub.y * X + Mz))
-        return [sum(parts) for parts in zip(*each, strict=True)]
-
-    @property
-    def height(self) -> Value:
-        """Of the centre of mass, above the road."""
-        return self.wheel_height + self.laden.z
-
-    def check(self) -> None:
-        super().check()
-        tipping_inertia = self.laden.mass * (self.height**2 + self.tracks[0] ** 2 / 4)
-        self.require(
-            self.tipping_impulse <= TIPPING_RATE * tipping_inertia,
-            "the vehicle rolls over, at {speed} m/s and {yawing} rad/s: all wheels of one side have left the road",
-        )
+    def before_step(self, step: Value) -> None:
+        fast = clamp(absolute(self.speed) / (STIFF_TIRE * GRAVITY * step) - 1, 0.0, 1.0)
+        self.lead = where(self.look_ahead == 1, fast, 0.0)
+        turned = where(self.leading == 1, self.steering_wheel_angle - self.held_steering, 0.0)
+        # Steering is half a step later still than the motion, as it was held over the step that gave the velocities.
+        self.coming_steering = self.steering_wheel_angle + (self.lead + 0.5) * turned
+        self.earlier_sway, self.earlier_yawing = self.sway, self.yawing
+        self.leading, self.held_steering = self.look_ahead, self.steering_wheel_angle

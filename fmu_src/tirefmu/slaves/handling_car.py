@@ -1,10 +1,10 @@
 """HandlingCar: a CorneringVehicle on its CorneringTires, in one FMU."""
 
 from tirefmu.slaves.cornering_car import CorneringCar
-from tirefmu.slaves.cornering_vehicle import CorneringVehicle
+from tirefmu.slaves.planar_body import PlanarBody
 
 
-class HandlingCar(CorneringCar, CorneringVehicle):
+class HandlingCar(CorneringCar, PlanarBody):
     """A car that turns, in one FMU: steering and torques in, motion in the road's plane out. It takes any step.
 
     On two axles it has seven degrees of freedom: surge, sway, yaw and four wheel spins. The body is CorneringVehicle
