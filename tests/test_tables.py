@@ -19,6 +19,7 @@ SAME_TABLE = {
     "thousands": 'time [s],speed [km/h]\n0,\N{MINUS SIGN}4.5\n1,"1,800"\n',
     "spaces": "# time [s] speed [km/h]\n   0    -4.5\n   1    1.8e3\n",
     "joined headings": 'US06.TXT\tA schedule\n"Time, secs Speed, km/h"\t\n0\t-4.5\n1\t1800\n',
+    "wrapped headings": '"time\n[s]","speed\n[km/h]"\n0,-4.5\n1,1800\n',
     "units in cells": "time,speed\n0 s,-4.5 km/h\n1 s,1800 km/h\n",
     "groups and an index": ",Clock,Car\n,time [s],speed [km/h]\n0,0,-4.5\n1,1,1800\n",
 }

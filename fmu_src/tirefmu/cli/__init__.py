@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from tirefmu import __version__
-from tirefmu.cli import build
+from tirefmu.cli import build, tire
 from tirefmu.core.errors import ModelError
 
-SUBCOMMANDS = (build,)
+SUBCOMMANDS = (build, tire)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

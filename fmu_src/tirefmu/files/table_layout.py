@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from tirefmu.core.errors import ModelError
@@ -19,7 +19,7 @@ _LONGEST_CELL = 200
 
 def split_lines(lines: Sequence[str]) -> tuple[str, Rows]:
     """The separator that finds numbers in most lines, and the lines as rows of cells."""
-    splits = {separator: [_cells(line, separator) for line in lines] for separator in "\t;, "}
+    splits = {separator: list(rows_of(lines, separator)) for separator in "\t;, "}
 
     def merit(separator: str) -> int:
         return sum(len(row) > 1 and any(map(_is_number, row)) for row in splits[separator])
@@ -30,11 +30,10 @@ def split_lines(lines: Sequence[str]) -> tuple[str, Rows]:
     return separator, splits[separator]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    line = line.strip() if separator == " " else line.rstrip("\n")
-    return [
-        cell.strip()[:_LONGEST_CELL] for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    ]
+def rows_of(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    trimmed = (line.strip() + "\n" for line in lines) if separator == " " else lines
+    for row in csv.reader(trimmed, delimiter=separator, skipinitialspace=True):
+        yield [" ".join(cell[:_LONGEST_CELL].split()) for cell in row]
 
 
 def _is_number(cell: str) -> bool:

@@ -147,12 +147,12 @@ def _read_text(path: Path, mark: str | None) -> Table:
             raise ModelError("it holds no rows of numbers")
         mark = mark or layout.decimal_mark(rows[start:], start + 1)
         file.seek(0)
-        file.read(sum(map(len, lines[:start])))
+        above = list(islice(layout.rows_of(file, separator), start))
         try:
             frame = _parse_rows(file, separator, max(map(len, rows[start:])), mark)
         except pd.errors.ParserError as error:  # pandas counts lines from the first row of data
             raise ModelError(re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + start), str(error))) from None
-    return _table(str(path), rows[:start], frame.set_axis(frame.index + start + 1), mark)
+    return _table(str(path), above, frame.set_axis(frame.index + start + 1), mark)
 
 
 def _parse_rows(file: TextIO, separator: str, width: int, mark: str) -> Any:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ with needing_extra("plot"):
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("tirefmu.studies"), autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
 )
-_PANEL_INCHES = (4.2, 3.3)
+_ACROSS, _PANEL_INCHES = 3, (4.2, 3.3)
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,13 @@ class Section:
     figure: Figure | None = None
 
 
-def panels(labels: Sequence[tuple[str, str]], across: int = 3) -> tuple[Figure, list[Any]]:
-    """A figure with one pair of axes for each (x label, y label)."""
-    down, (width, height) = -(-len(labels) // across), _PANEL_INCHES
-    figure = Figure(figsize=(width * 3, height * down))
+def panels(labels: Sequence[tuple[str, str]]) -> tuple[Figure, list[Any]]:
+    """A figure with one pair of axes for each (x label, y label), three to a row."""
+    down, (width, height) = math.ceil(len(labels) / _ACROSS), _PANEL_INCHES
+    figure = Figure(figsize=(width * _ACROSS, height * down))
     # Fixed margins, because a layout engine draws every figure twice.
-    margins = {"left": 0.06, "right": 0.99, "bottom": 0.16 / down, "top": 1 - 0.08 / down}
-    grid = figure.add_gridspec(down, across, wspace=0.085 * across, hspace=0.32, **margins)
+    margins = {"left": 0.07, "right": 0.99, "bottom": 0.16 / down, "top": 1 - 0.08 / down}
+    grid = figure.add_gridspec(down, _ACROSS, wspace=0.27, hspace=0.32, **margins)
     for place, (x, y) in enumerate(labels):
         figure.add_subplot(grid[place], xlabel=x, ylabel=y).grid(color="0.9")
     return figure, list(figure.axes)

@@ -1,0 +1,1 @@
+"""Fitting the Magic Formula to measurements."""
