@@ -4,11 +4,13 @@ So options that a host has not chosen cost nothing, in one binary.
 """
 
 import heapq
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
-from tirefmu.core.graph import ARITHMETIC, CONDITIONS, Graph
+from tirefmu.core.graph import Graph
+from tirefmu.core.kernels import COSTLY_OPERATIONS
 
 Guard: TypeAlias = frozenset[tuple[int, bool]]
 """The conditions, each with its outcome, under which a node is needed."""
@@ -16,8 +18,7 @@ Guard: TypeAlias = frozenset[tuple[int, bool]]
 WORTH_A_BRANCH = 8
 """A varying condition must spare this many additions to pay for a jump."""
 
-_COSTS = dict.fromkeys([*ARITHMETIC, *CONDITIONS, "fabs"], 1) | {"invert": 4, "sqrt": 5}
-_CALL_COST = 20
+_COSTS = dict.fromkeys(COSTLY_OPERATIONS.values(), 20) | {"invert": 4, "sqrt": 5}
 
 
 class Copy(NamedTuple):
@@ -36,33 +37,50 @@ class Branch(NamedTuple):
 Statement: TypeAlias = int | Copy | Branch
 
 
+def savings(graph: Graph, roots: Iterable[int]) -> Counter[tuple[int, bool]]:
+    """For each condition and outcome, the cost of all that is needed only then."""
+    spared: Counter[tuple[int, bool]] = Counter()
+    for node, guard in _guards(
+        graph, dict.fromkeys(roots, frozenset()), graph.fixed.__getitem__, lambda _: True
+    ).items():
+        spared.update(dict.fromkeys(guard, _COSTS.get(graph.nodes[node].operation, 1)))
+    return spared
+
+
+def _guards(
+    graph: Graph, roots: Mapping[int, Guard], is_given: Callable[[int], bool], branches_on: Callable[[int], bool]
+) -> dict[int, Guard]:
+    """A node's guard is what all its uses have in common."""
+    guards = dict(roots)
+    for number in range(max(roots, default=-1), -1, -1):
+        if number not in guards or is_given(number) or not graph.nodes[number].operands:
+            guards.pop(number, None)
+            continue
+        node, guard = graph.nodes[number], guards[number]
+        uses = [guard] * len(node.operands)
+        if node.operation == "select" and branches_on(condition := node.operands[0]):
+            uses[1:] = guard | {(condition, True)}, guard | {(condition, False)}
+        for operand, use in zip(node.operands, uses, strict=True):
+            if not any((c, not outcome) in use for c, outcome in use - guard):
+                guards[operand] = guards.get(operand, use) & use
+    return guards
+
+
 class Schedule:
     def __init__(self, graph: Graph, roots: Mapping[int, Guard], is_given: Callable[[int], bool]) -> None:
-        self.graph, self._is_given = graph, is_given
-        self._savings: Counter[int] = Counter()
-        for node, guard in self._guards(roots, lambda _: True).items():
-            self._savings.update({c: _COSTS.get(graph.nodes[node].operation, _CALL_COST) for c, _ in guard})
-        self.guards = self._guards(roots, self._branches_on)
+        self.graph = graph
+        self._spared = savings(graph, roots)
+        self._entry = frozenset[tuple[int, bool]]().union(*roots.values())
+        self.guards = _guards(graph, roots, is_given, self._branches_on)
         self.statements = self._block(sorted(self.guards), frozenset())
 
-    def _branches_on(self, condition: int) -> bool:
-        return self.graph.fixed[condition] or self._savings[condition] >= WORTH_A_BRANCH
+    def _worth(self, condition: int) -> float:
+        is_entry = (condition, True) in self._entry
+        return math.inf if is_entry else self._spared[condition, True] + self._spared[condition, False]
 
-    def _guards(self, roots: Mapping[int, Guard], branches_on: Callable[[int], bool]) -> dict[int, Guard]:
-        """A node's guard is what all its uses have in common."""
-        guards = dict(roots)
-        for number in range(max(roots, default=-1), -1, -1):
-            if number not in guards or self._is_given(number):
-                guards.pop(number, None)
-                continue
-            node, guard = self.graph.nodes[number], guards[number]
-            uses = [guard] * len(node.operands)
-            if node.operation == "select" and branches_on(condition := node.operands[0]):
-                uses[1:] = guard | {(condition, True)}, guard | {(condition, False)}
-            for operand, use in zip(node.operands, uses, strict=True):
-                if not any((c, not outcome) in use for c, outcome in use - guard):
-                    guards[operand] = guards.get(operand, use) & use
-        return guards
+    def _branches_on(self, condition: int) -> bool:
+        is_worthwhile = self.graph.fixed[condition] or self._worth(condition) >= WORTH_A_BRANCH
+        return is_worthwhile and not self.graph.wide[condition]
 
     def _block(self, nodes: list[int], active: Guard) -> list[Statement]:
         """Each time, take all that is ready outside any branch; else all that is ready in the earliest branch."""
@@ -104,7 +122,7 @@ class Schedule:
         """The outermost branch that the node has yet to enter."""
         decidable = [c for c, _ in self.guards[number] - active if self.guards.get(c, active) <= active]
         if decidable:
-            return max(decidable, key=lambda condition: (self._savings[condition], condition))
+            return max(decidable, key=lambda condition: (self._worth(condition), condition))
         node = self.graph.nodes[number]
         undecided = node.operation == "select" and self._plain(number, active) == number
         return node.operands[0] if undecided and self._branches_on(node.operands[0]) else None

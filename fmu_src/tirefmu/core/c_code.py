@@ -1,119 +1,168 @@
 """Kernels as C functions.
 
 Each takes the model's array of numbers `v`, and a `Work` that holds what follows from the parameters alone
-(filled by `prepare`) and the last argument and result of each costly call.
+(filled by `kernel_prepare`) and the last argument and result of each costly call.
 """
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
+import casadi
+
+from tirefmu.core import c_syntax, wide_functions
 from tirefmu.core.branches import Branch, Copy, Guard, Schedule, Statement
-from tirefmu.core.graph import ARITHMETIC, CONDITIONS, Graph
+from tirefmu.core.graph import LANES, Graph
 from tirefmu.core.kernels import COSTLY_OPERATIONS, Kernel, Verdict
+from tirefmu.core.lanes import in_lanes, widened
+from tirefmu.core.layout import Layout
 from tirefmu.core.tracing import Tracer
 
-_PREAMBLE = """\
-#include <math.h>
-#include <string.h>
-
-typedef struct {{ double arguments[2], result; }} Call;
-typedef struct {{ double numbers[{numbers}]; int flags[{flags}]; Call calls[{calls}]; }} Work;
-
-/* Arguments are compared as bits, so a remembered result is exactly what the call would give. */
-#define DIFFERS(call, n, x) memcmp(&(call).arguments[n], &(double){{x}}, sizeof(double))
-#define CALL1(call, f, a) (DIFFERS(call, 0, a) ? (call).arguments[0] = a, (call).result = f(a) : (call).result)
-#define CALL2(call, f, a, b) (DIFFERS(call, 0, a) || DIFFERS(call, 1, b) \\
-    ? (call).arguments[0] = a, (call).arguments[1] = b, (call).result = f(a, b) : (call).result)
+_ARGUMENTS = "double *restrict v, Work *restrict work"
+_DISPATCH = """\
+WITH_AVX2 static int {name}_avx2({arguments}) {{ return {name}_body(v, work); }}
+static int {name}_plain({arguments}) {{ return {name}_body(v, work); }}
+static int {name}({arguments}) {{ return work->avx2 ? {name}_avx2(v, work) : {name}_plain(v, work); }}
 """
-_SIGNATURE = "static int kernel_{name}(double *restrict v, Work *restrict work)"
 
 
 def c_source(tracer: Tracer, kernels: Mapping[str, Kernel]) -> str:
     """A function `kernel_NAME` for each kernel, and `kernel_prepare`."""
-    writer = _Writer(Graph(tracer.array, (variable.slot for variable in tracer.layout.parameters)))
-    functions = [writer.function(name, kernel) for name, kernel in kernels.items()]
-    prepare = writer.prepare()
-    sizes = {"numbers": len(writer.numbers), "flags": len(writer.flags), "calls": len(set(writer.calls.values()))}
-    return "\n".join([_PREAMBLE.format(**{name: max(size, 1) for name, size in sizes.items()}), prepare, *functions])
+    writer = Writer(Graph(tracer.array, (variable.slot for variable in tracer.layout.parameters)))
+    families = _like_slots(tracer.layout)
+    return writer.source([_kernel(writer, f"kernel_{name}", kernel, families) for name, kernel in kernels.items()])
 
 
-class _Writer:
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self.numbers: dict[int, int] = {}
-        self.flags: dict[int, int] = {}
-        self.calls: dict[int, int] = {}
-        self._preparing = False
+def _like_slots(layout: Layout) -> list[list[int]]:
+    """The slots of one state in several parts, in groups that fill the lanes. Those of one index stay together."""
+    families = defaultdict(list)
+    for variable in layout.states:
+        index = variable.name.partition("[")[2].partition("]")[0]
+        families[variable.declaration].append((int(index or 0), variable.slot))
+    ordered = ([slot for _, slot in sorted(members)] for members in families.values())
+    return [slots[n : n + LANES] for slots in ordered for n in range(0, len(slots) - 1, LANES)]
 
-    def function(self, name: str, kernel: Kernel) -> str:
-        pairs = [call for pair in kernel.recurring for call in pair]
-        stores = kernel.updates | kernel.always
-        applies, verdict, *nodes = self.graph.add([kernel.applies, kernel.verdict, *stores.values(), *pairs])
-        values, paired = dict(zip(stores, nodes, strict=False)), nodes[len(stores) :]
-        for first, second in zip(paired[::2], paired[1::2], strict=True):
-            self.calls.setdefault(second, self._call(first))
 
-        applies = self.graph.as_condition(applies)
-        guard: Guard = frozenset() if kernel.applies is True else frozenset({(applies, True)})
-        roots: dict[int, Guard] = dict.fromkeys([verdict, *values.values()], guard) | (
-            {applies: frozenset()} if guard else {}
+def _kernel(writer: "Writer", name: str, kernel: Kernel, families: list[list[int]]) -> str:
+    graph, stores = writer.graph, kernel.updates | kernel.always
+    calls = [call for pair in kernel.recurring for call in pair]
+    applies, verdict, *nodes = graph.add([kernel.applies, kernel.verdict, *stores.values(), *calls])
+    values, paired = dict(zip(stores, nodes, strict=False)), nodes[len(stores) :]
+    applies = graph.as_condition(applies)
+
+    seeds = [tuple(values[slot] for slot in family) for family in families if values.keys() >= set(family)]
+    seeds += [tuple(graph.node("load", text=f"v[{slot}]") for slot in family) for family in families]
+    new = in_lanes(graph, [applies, verdict, *values.values()], seeds)
+    for first, second in zip(paired[::2], paired[1::2], strict=True):
+        if first in new and second in new:
+            writer.share_memory(new[first], new[second])
+    applies, verdict, values = new[applies], new[verdict], {slot: new[node] for slot, node in values.items()}
+
+    guard: Guard = frozenset() if kernel.applies is True else frozenset({(applies, True)})
+    roots = dict.fromkeys([verdict, *values.values()], guard) | dict.fromkeys([applies], frozenset[tuple[int, bool]]())
+    lines = writer.statements(roots)
+    # Every result is read before any is stored, as one may be a plain copy of a slot that changes.
+    lines += [f"if (!{writer.name(applies)}) return {Verdict.UNUSUAL:d};"] if guard else []
+    lines += [f"const int verdict = (int){writer.name(verdict)};"]
+    lines += [f"const double new{slot} = {writer.name(node)};" for slot, node in values.items()]
+    lines += [f"v[{slot}] = new{slot};" for slot in kernel.always]
+    lines += ["if (verdict) return verdict;", *(f"v[{slot}] = new{slot};" for slot in kernel.updates), "return 0;"]
+    if kernel.is_hot and any(graph.wide[node] for node in graph.needed_for(roots)):
+        return function(f"INLINE int {name}_body({_ARGUMENTS})", lines) + _DISPATCH.format(
+            name=name, arguments=_ARGUMENTS
         )
-        ending = [f"if (!{self._name(applies)}) return {Verdict.UNUSUAL:d};"] if guard else []
-        # Every result is read before any is stored, as one may be a plain copy of a slot that changes.
-        ending += [f"const int verdict = (int){self._name(verdict)};"]
-        ending += [f"const double new{slot} = {self._name(node)};" for slot, node in values.items()]
-        ending += [f"v[{slot}] = new{slot};" for slot in kernel.always]
-        ending += ["if (verdict) return verdict;", *(f"v[{slot}] = new{slot};" for slot in kernel.updates)]
-        return self._body(name, roots, ending)
+    return function(f"static int {name}({_ARGUMENTS})", lines)
 
-    def prepare(self) -> str:
-        """Call it last: it computes what the other functions turned out to need."""
-        places = {node: self._name(node) for node in (*self.numbers, *self.flags)}
-        self._preparing = True
-        ending = [f"{place} = {self._name(node)};" for node, place in places.items()]
-        ending += ["memset(work->calls, 0xFF, sizeof work->calls); /* NaN, from NaN */"]
-        return self._body("prepare", dict.fromkeys(places, frozenset()), ending)
 
-    def _body(self, name: str, roots: Mapping[int, Guard], ending: list[str]) -> str:
-        schedule = Schedule(self.graph, roots, self._is_given)
-        declarations = [f"{'int' if self.graph.is_condition(n) else 'double'} t{n};" for n in sorted(schedule.guards)]
-        rows = [" ".join(declarations[i : i + 8]) for i in range(0, len(declarations), 8)]
-        lines = [*rows, *self._lines(schedule.statements), *ending, "return 0;"]
-        return "\n".join([_SIGNATURE.format(name=name) + " {", *(f"  {line}" for line in lines), "}\n"])
+def function(signature: str, lines: Iterable[str]) -> str:
+    return "\n".join([signature + " {", *(f"  {line}" for line in lines), "}\n"])
+
+
+class Writer:
+    """Writes the nodes of one graph as statements, and keeps track of what they need in `Work`."""
+
+    def __init__(self, graph: Graph, uses_work: bool = True) -> None:
+        self.graph, self._uses_work = graph, uses_work
+        self._prepared: dict[int, None] = {}
+        self._memories: dict[int, int] = {}
+        """For each costly call, the call whose memory it uses."""
+        self._wide_functions: set[str] = set()
+
+    def statements(self, roots: Mapping[int, Guard]) -> list[str]:
+        schedule = Schedule(self.graph, roots, self._is_prepared)
+        declarations = [f"{c_syntax.c_type(self.graph, node)} t{node};" for node in sorted(schedule.guards)]
+        rows = [" ".join(declarations[n : n + 8]) for n in range(0, len(declarations), 8)]
+        return [*rows, *self._lines(schedule.statements)]
+
+    def name(self, node: int) -> str:
+        if not self.graph.nodes[node].operands:
+            return self.graph.nodes[node].text
+        if self._is_prepared(node):
+            self._prepared[node] = None
+            return f"work->t{node}"
+        return f"t{node}"
+
+    def share_memory(self, first: int, second: int) -> None:
+        first, second = (
+            n.operands[0] if (n := self.graph.nodes[i]).operation == "lane" else i for i in (first, second)
+        )
+        if self.graph.wide[first] == self.graph.wide[second]:
+            self._memories.setdefault(second, self._memories.setdefault(first, first))
+
+    def source(self, functions: list[str]) -> str:
+        """The whole file. Call it last: `kernel_prepare` computes what the functions turned out to need."""
+        graph, preparer = self.graph, Writer(self.graph, uses_work=False)
+        memories = sorted(set(self._memories.values()))
+        members = [f"{c_syntax.c_type(graph, node)} t{node};" for node in self._prepared]
+        members += [f"{c_syntax.c_type(graph, node)} last{node}[3];" for node in memories]
+        lines = preparer.statements(dict.fromkeys(self._prepared, frozenset()))
+        lines += ["memset(work, 0xFF, sizeof *work); /* each costly call remembers NaN, from NaN */"]
+        lines += [f"work->t{node} = {preparer.name(node)};" for node in self._prepared]
+        lines += [f"work->avx2 = {'has_avx2()' if any('_avx2' in text for text in functions) else 0};", "return 0;"]
+        return "\n".join(
+            [
+                c_syntax.PREAMBLE,
+                "\n  ".join(["typedef struct {", *members, "int avx2;"]) + "\n} Work;\n",
+                *map(_wide_function, sorted(self._wide_functions | preparer._wide_functions)),
+                function(f"static int kernel_prepare({_ARGUMENTS})", lines),
+                *functions,
+            ]
+        )
 
     def _lines(self, statements: list[Statement]) -> Iterator[str]:
         for statement in statements:
             match statement:
                 case Branch(condition, then, otherwise):
-                    yield f"if ({self._name(condition)}) {{"
+                    yield f"if ({self.name(condition)}) {{"
                     yield from (f"  {line}" for line in self._lines(then))
                     if otherwise:
                         yield "} else {"
                         yield from (f"  {line}" for line in self._lines(otherwise))
                     yield "}"
                 case Copy(node, source):
-                    yield f"t{node} = {self._name(source)};"
+                    yield f"t{node} = {self.name(source)};"
                 case int(node):
                     yield f"t{node} = {self._expression(node)};"
 
-    def _expression(self, number: int) -> str:
-        operation, operands, _ = self.graph.nodes[number]
-        names = [self._name(operand) for operand in operands]
-        if template := ARITHMETIC.get(operation) or CONDITIONS.get(operation):
-            return template.format(*names)
-        if operation in COSTLY_OPERATIONS.values() and not self._preparing:
-            return f"CALL{len(names)}(work->calls[{self._call(number)}], {operation}, {', '.join(names)})"
-        return f"{operation}({', '.join(names)})"
+    def _expression(self, node: int) -> str:
+        operation, operands, _ = self.graph.nodes[node]
+        names, is_wide = [self.name(operand) for operand in operands], self.graph.wide[node]
+        if is_wide and operation in wide_functions.FUNCTIONS:
+            self._wide_functions.add(operation)
+            call = f"wide_{operation}({names[0]})"
+        else:
+            call = c_syntax.expression(self.graph, node, names)
+        if operation not in COSTLY_OPERATIONS.values() or not self._uses_work:
+            return call
+        memory = f"work->last{self._memories.setdefault(node, node)}"
+        return f"RECALL{len(names)}({'WIDE_' * is_wide}DIFFERS, {memory}, {call}, {', '.join(names)})"
 
-    def _call(self, node: int) -> int:
-        return self.calls.setdefault(node, len(set(self.calls.values())))
+    def _is_prepared(self, node: int) -> bool:
+        return self._uses_work and self.graph.fixed[node]
 
-    def _is_given(self, node: int) -> bool:
-        return not self.graph.nodes[node].operands or (self.graph.fixed[node] and not self._preparing)
 
-    def _name(self, node: int) -> str:
-        if not self._is_given(node):
-            return f"t{node}"
-        if text := self.graph.nodes[node].text:
-            return text
-        array, places = ("flags", self.flags) if self.graph.is_condition(node) else ("numbers", self.numbers)
-        return f"work->{array}[{places.setdefault(node, len(places))}]"
+def _wide_function(name: str) -> str:
+    x = casadi.SX.sym("x")
+    writer = Writer(Graph(x, ()), uses_work=False)
+    (result,) = widened(writer.graph, writer.graph.add([wide_functions.FUNCTIONS[name](x)]))
+    lines = ["const Wide v[] = {x};", *writer.statements({result: frozenset()}), f"return {writer.name(result)};"]
+    return function(f"INLINE Wide wide_{name}(Wide x)", lines)

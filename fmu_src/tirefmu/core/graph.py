@@ -10,23 +10,10 @@ from tirefmu.core.errors import ModelError
 from tirefmu.core.kernels import COSTLY_OPERATIONS
 from tirefmu.physics.maths import Value
 
-CONDITIONS = {
-    "less": "{0} < {1}",
-    "at_most": "{0} <= {1}",
-    "equal": "{0} == {1}",
-    "and": "{0} & {1}",
-    "or": "{0} | {1}",
-    "not": "!{0}",
-}
-ARITHMETIC = {
-    "add": "{0} + {1}",
-    "subtract": "{0} - {1}",
-    "multiply": "{0} * {1}",
-    "negate": "-{0}",
-    "invert": "1.0 / {0}",
-    "select": "{0} ? {1} : {2}",
-    "sign": "({0} > 0) - ({0} < 0)",
-}
+LANES = 4
+CONDITIONS = {"less", "at_most", "equal", "and", "or", "not", "any"}
+COMMUTATIVE = {"add", "multiply"}
+
 _CHEAP_FUNCTIONS = ("sqrt", "fabs", "fmin", "fmax", "floor", "ceil", "fmod", "copysign")
 _AS_THEY_ARE = {
     casadi.OP_ADD: "add",
@@ -34,7 +21,6 @@ _AS_THEY_ARE = {
     casadi.OP_MUL: "multiply",
     casadi.OP_NEG: "negate",
     casadi.OP_INV: "invert",
-    casadi.OP_SIGN: "sign",
     casadi.OP_LT: "less",
     casadi.OP_LE: "at_most",
     casadi.OP_EQ: "equal",
@@ -45,7 +31,7 @@ _AS_THEY_ARE = {
 
 class Node(NamedTuple):
     operation: str
-    """A key of CONDITIONS or ARITHMETIC, a function of math.h, "load" or "constant"."""
+    """A load, a constant, an operation of c_syntax.py, or a function of math.h."""
     operands: tuple[int, ...] = ()
     text: str = ""
 
@@ -58,6 +44,8 @@ class Graph:
         self.nodes: list[Node] = []
         self.fixed: list[bool] = []
         """Whether each node depends on the fixed slots alone."""
+        self.wide: list[bool] = []
+        """Whether each node is a vector of lanes."""
         self._fixed_loads = {f"v[{slot}]" for slot in fixed_slots}
         self._numbers: dict[Node, int] = {}
 
@@ -76,44 +64,57 @@ class Graph:
             if operation == casadi.OP_OUTPUT:
                 results[targets[1]] = registers[sources[0]]
             elif operation == casadi.OP_INPUT:
-                registers[targets[0]] = self._node("load", text=f"v[{sources[1]}]")
+                registers[targets[0]] = self.node("load", text=f"v[{sources[1]}]")
             elif operation == casadi.OP_CONST:
-                registers[targets[0]] = self._constant(function.instruction_constant(k))
+                registers[targets[0]] = self.constant(function.instruction_constant(k))
             else:
                 registers[targets[0]] = self._translate(operation, *(registers[source] for source in sources))
         return results
 
     def is_condition(self, node: int) -> bool:
-        return self.nodes[node].operation in CONDITIONS
+        operation, operands, _ = self.nodes[node]
+        return all(map(self.is_condition, operands)) if operation in ("gather", "lane") else operation in CONDITIONS
+
+    def needed_for(self, roots: Iterable[int]) -> list[int]:
+        needed = set(roots)
+        for number in range(max(needed, default=-1), -1, -1):
+            if number in needed:
+                needed.update(self.nodes[number].operands)
+        return sorted(needed)
 
     def as_condition(self, node: int) -> int:
-        return node if self.is_condition(node) else self._not(self._node("equal", node, self._constant(0.0)))
+        return node if self.is_condition(node) else self._not(self.node("equal", node, self.constant(0.0)))
 
     def _translate(self, operation: int, a: int, b: int = -1) -> int:
         match operation:
             case casadi.OP_DIV:  # a reciprocal is shared by all that divide by it, and is often a parameter's
-                return self._node("multiply", a, self._node("invert", b))
+                return self.node("multiply", a, self.node("invert", b))
             case casadi.OP_SQ:
-                return self._node("multiply", a, a)
+                return self.node("multiply", a, a)
             case casadi.OP_TWICE:
-                return self._node("add", a, a)
+                return self.node("add", a, a)
+            case casadi.OP_SIGN:
+                zero = self.constant(0.0)
+                return self.node("subtract", self.node("less", zero, a), self.node("less", a, zero))
+            case casadi.OP_POW if self.nodes[a].text == "2.0" and self.nodes[b].operation == "floor":
+                return self.node("power_of_two", b)
             case casadi.OP_NE:
-                return self._not(self._node("equal", a, b))
+                return self._not(self.node("equal", a, b))
             case casadi.OP_NOT:
                 return self._not(self.as_condition(a))
             case casadi.OP_AND | casadi.OP_OR:
-                return self._node("and" if operation == casadi.OP_AND else "or", *map(self.as_condition, (a, b)))
+                return self.node("and" if operation == casadi.OP_AND else "or", *map(self.as_condition, (a, b)))
             case casadi.OP_IF_ELSE_ZERO:
-                return self._select(self.as_condition(a), b, self._constant(0.0))
+                return self._select(self.as_condition(a), b, self.constant(0.0))
             case casadi.OP_ADD if (joined := self._joined_halves(a, b)) is not None:
                 return joined
         if operation not in _AS_THEY_ARE:
             raise ModelError(f"CasADi's operation number {operation} has no translation to C")
-        return self._node(_AS_THEY_ARE[operation], *((a,) if b < 0 else (a, b)))
+        return self.node(_AS_THEY_ARE[operation], *((a,) if b < 0 else (a, b)))
 
     def _joined_halves(self, a: int, b: int) -> int | None:
         """CasADi writes `c ? x : y` as `(c ? x : 0) + (c ? 0 : y)`."""
-        zero = self._constant(0.0)
+        zero = self.constant(0.0)
         for first, second in ((self.nodes[a], self.nodes[b]), (self.nodes[b], self.nodes[a])):
             if first.operation == second.operation == "select":
                 (condition, then, nothing), (other, none, otherwise) = first.operands, second.operands
@@ -124,21 +125,23 @@ class Graph:
     def _select(self, condition: int, then: int, otherwise: int) -> int:
         if self.nodes[condition].operation == "not":
             return self._select(self.nodes[condition].operands[0], otherwise, then)
-        return then if then == otherwise else self._node("select", condition, then, otherwise)
+        return then if then == otherwise else self.node("select", condition, then, otherwise)
 
     def _not(self, condition: int) -> int:
         node = self.nodes[condition]
-        return node.operands[0] if node.operation == "not" else self._node("not", condition)
+        return node.operands[0] if node.operation == "not" else self.node("not", condition)
 
-    def _constant(self, value: float) -> int:
+    def constant(self, value: float) -> int:
         text = "NAN" if math.isnan(value) else repr(value).replace("inf", "INFINITY")
-        return self._node("constant", text=f"({text})" if text[0] == "-" else text)
+        return self.node("constant", text=f"({text})" if text[0] == "-" else text)
 
-    def _node(self, operation: str, *operands: int, text: str = "") -> int:
-        node = Node(operation, tuple(sorted(operands)) if operation in ("add", "multiply") else operands, text)
-        if node not in self._numbers:
-            self._numbers[node] = len(self.nodes)
-            self.nodes.append(node)
-            is_load = operation == "load"
+    def node(self, operation: str, *operands: int, text: str = "") -> int:
+        key = Node(operation, tuple(sorted(operands)) if operation in COMMUTATIVE else operands, text)
+        if key not in self._numbers:
+            self._numbers[key] = len(self.nodes)
+            self.nodes.append(Node(operation, operands, text))
+            is_load = operation in ("load", "wide_load")
             self.fixed.append(text in self._fixed_loads if is_load else all(self.fixed[i] for i in operands))
-        return self._numbers[node]
+            keeps_lanes = operation not in ("lane", "any") and any(self.wide[i] for i in operands)
+            self.wide.append(keeps_lanes or operation in ("gather", "wide_load"))
+        return self._numbers[key]

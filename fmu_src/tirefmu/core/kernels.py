@@ -3,7 +3,7 @@
 A kernel reads the model's array of numbers, writes some of them, and returns a verdict.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -48,6 +48,8 @@ class Kernel:
     """Where this is false, nothing is written and the verdict is UNUSUAL."""
     recurring: list[tuple[Value, Value]] = field(default_factory=list)
     """Pairs of costly calls. The first mostly has the argument that the second had in the call before."""
+    is_hot: bool = False
+    """Worth compiling a second time, for wider instructions."""
 
 
 class Kernels:
@@ -98,7 +100,13 @@ class Kernels:
         """A sub-step for ordinary running, where all that the equations mark with `usually` holds."""
         with assuming_the_usual() as assumptions:
             equations = self.tracer.run("equations")
-        return self._attempt(equations, all_of(*assumptions))
+        distinct = {condition.element_hash(): condition for condition in casadi.cse(assumptions)}.values()
+        # Those on parameters alone come first, so that they are joined once and not at each step.
+        varying = casadi.vertcat(
+            *(self.symbols[v.slot] for v in self.layout.inputs + self.layout.states + self.layout.memory)
+        )
+        usual = all_of(*sorted(distinct, key=lambda condition: casadi.depends_on(condition, varying)))
+        return replace(self._attempt(equations, usual), is_hot=True)
 
     @cached_property
     def attempt(self) -> Kernel:

@@ -19,28 +19,40 @@ class _Elimination(NamedTuple):
 
 
 class SparseLU:
-    """Pivots stay on the diagonal, in the order that fills in least (Markowitz). The caller checks their size.
+    """Pivots stay on the diagonal, in an order that fills in little. The caller checks their size.
 
-    Two coupled unknowns of one kind, such as an axle's wheel speeds, go together as a block. Both then get the same
-    arithmetic, which the code generator can run side by side.
+    Unknowns of one kind, such as the wheel speeds, are eliminated together, and a coupled pair as one block. All then
+    get the same arithmetic, which the code generator can run side by side.
     """
 
     def __init__(self, matrix: Mapping[int, Row], kinds: Mapping[int, Hashable]) -> None:
         rows = {i: dict(row) for i, row in matrix.items()}
         self.pivots: list[Value] = []
         self._steps: list[_Elimination] = []
-        while rows:
-            k = min(rows, key=lambda i: (len(rows[i]) - 1) * (sum(i in row for row in rows.values()) - 1))
-            twins = [j for j in rows[k] if j != k and k in rows[j] and kinds.get(j) is kinds.get(k)]
-            upper = {i: rows.pop(i) for i in (k, *(twins if len(twins) == 1 else ()))}
-            inverse = self._inverse({i: {j: row.pop(j) for j in upper} for i, row in upper.items()})
-            lower = {i: {j: row.pop(j) for j in upper if j in row} for i, row in rows.items()}
-            columns = dict.fromkeys(j for row in upper.values() for j in row)
-            upper = {i: _combination(inverse[i], upper, columns) for i in inverse}
-            for i, factors in lower.items():
-                for j, fill in _combination(factors, upper, columns).items():
-                    rows[i][j] = rows[i].get(j, 0.0) - fill
-            self._steps.append(_Elimination(inverse, upper, {i: row for i, row in lower.items() if row}))
+        families: dict[Hashable, list[int]] = {}
+        for i in rows:
+            families.setdefault(kinds.get(i), []).append(i)
+
+        def precedence(kind: Hashable) -> tuple[bool, int]:
+            first, *others = families[kind]
+            fill_in = (len(rows[first]) - 1) * (sum(first in row for row in rows.values()) - 1)  # Markowitz's count
+            return fill_in > 0 and not others, fill_in
+
+        while families:
+            family = families.pop(min(families, key=precedence))
+            for k in family:
+                if k in rows:
+                    twins = [j for j in rows[k] if j != k and j in family and k in rows[j]]
+                    self._eliminate([k, *twins] if len(twins) == 1 else [k], rows)
+
+    def _eliminate(self, block: list[int], rows: dict[int, Row]) -> None:
+        upper = {i: rows.pop(i) for i in block}
+        inverse = self._inverse({i: {j: row.pop(j) for j in block} for i, row in upper.items()})
+        upper = {i: _combination(inverse[i], upper) for i in block}
+        lower = {i: factors for i, row in rows.items() if (factors := {j: row.pop(j) for j in block if j in row})}
+        for i, factors in lower.items():
+            rows[i] |= {j: rows[i].get(j, 0.0) - fill for j, fill in _combination(factors, upper).items()}
+        self._steps.append(_Elimination(inverse, upper, lower))
 
     def _inverse(self, block: dict[int, Row]) -> dict[int, Row]:
         if len(block) == 1:
@@ -69,6 +81,8 @@ def dot(row: Row, vector: Row) -> Value:
     return sum(entry * vector[j] for j, entry in row.items())
 
 
-def _combination(weights: Row, rows: Mapping[int, Row], columns: Mapping[int, None]) -> Row:
-    terms = {j: [weight * rows[i][j] for i, weight in weights.items() if j in rows[i]] for j in columns}
-    return {j: sum(products) for j, products in terms.items() if products}
+def _combination(weights: Row, rows: Mapping[int, Row]) -> Row:
+    total: Row = {}
+    for i, weight in weights.items():
+        total |= {j: total.get(j, 0.0) + weight * entry for j, entry in rows[i].items()}
+    return total
