@@ -56,4 +56,5 @@ def base_unit(unit: str) -> dict[str, float]:
             raise ModelError(f"the unit {unit!r} is not made of SI units: {', '.join([*BASE_UNITS, *_DERIVED])}")
         for base, power in ({symbol: 1} if symbol in BASE_UNITS else base_unit(_DERIVED[symbol])).items():
             exponents[base] += int(power) * exponent
-    return {base: exponents[base] for base in BASE_UNITS if exponents[base]}
+    # OpenModelica writes rad as 1, and OMSimulator refuses to connect its rad/s to one that differs in this.
+    return {base: exponents[base] for base in BASE_UNITS if exponents[base] and base != "rad"}
