@@ -17,6 +17,8 @@ from tirefmu.core.lanes import in_lanes, widened
 from tirefmu.core.layout import Layout
 from tirefmu.core.tracing import Tracer
 
+LONGEST_INLINED = 1000  # lines; more would only slow the compiler
+
 _ARGUMENTS = "double *restrict v, Work *restrict work"
 _DISPATCH = """\
 WITH_AVX2 static int {name}_avx2({arguments}) {{ return {name}_body(v, work); }}
@@ -70,7 +72,7 @@ def _kernel(writer: "Writer", name: str, kernel: Kernel, families: list[list[int
         return function(f"INLINE int {name}_body({_ARGUMENTS})", lines) + _DISPATCH.format(
             name=name, arguments=_ARGUMENTS
         )
-    return function(f"static int {name}({_ARGUMENTS})", lines)
+    return function(f"{'APART ' * (len(lines) > LONGEST_INLINED)}static int {name}({_ARGUMENTS})", lines)
 
 
 def function(signature: str, lines: Iterable[str]) -> str:
@@ -123,7 +125,7 @@ class Writer:
                 c_syntax.PREAMBLE,
                 "\n  ".join(["typedef struct {", *members, "int avx2;"]) + "\n} Work;\n",
                 *map(_wide_function, sorted(self._wide_functions | preparer._wide_functions)),
-                function(f"static int kernel_prepare({_ARGUMENTS})", lines),
+                function(f"APART static int kernel_prepare({_ARGUMENTS})", lines),
                 *functions,
             ]
         )

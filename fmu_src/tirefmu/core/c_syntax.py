@@ -35,6 +35,7 @@ typedef double Wide __attribute__((vector_size(32), aligned(8)));
 typedef long long Mask __attribute__((vector_size(32), aligned(8)));
 typedef unsigned long long Bits __attribute__((vector_size(32), aligned(8)));
 #define INLINE static inline __attribute__((always_inline))
+#define APART __attribute__((noinline))
 #define FOUR(a, b, c, d) ((Wide){a, b, c, d})
 #define FLAGS(a, b, c, d) ((Mask){-!!(a), -!!(b), -!!(c), -!!(d)})
 #define LANE(x, n) (x)[n]
@@ -47,6 +48,7 @@ typedef unsigned long long Bits __attribute__((vector_size(32), aligned(8)));
 typedef struct { double lanes[4]; } Wide;
 typedef struct { int lanes[4]; } Mask;
 #define INLINE static inline
+#define APART
 #define FOUR(a, b, c, d) ((Wide){{a, b, c, d}})
 #define FLAGS(a, b, c, d) ((Mask){{-!!(a), -!!(b), -!!(c), -!!(d)}})
 #define LANE(x, n) (x).lanes[n]

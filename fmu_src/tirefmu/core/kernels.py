@@ -100,7 +100,8 @@ class Kernels:
         """A sub-step for ordinary running, where all that the equations mark with `usually` holds."""
         with assuming_the_usual() as assumptions:
             equations = self.tracer.run("equations")
-        distinct = {condition.element_hash(): condition for condition in casadi.cse(assumptions)}.values()
+        merged = casadi.vertsplit(casadi.cse(casadi.vertcat(*assumptions))) if assumptions else []
+        distinct = {condition.element_hash(): condition for condition in merged}.values()
         # Those on parameters alone come first, so that they are joined once and not at each step.
         varying = casadi.vertcat(
             *(self.symbols[v.slot] for v in self.layout.inputs + self.layout.states + self.layout.memory)

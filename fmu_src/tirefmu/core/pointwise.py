@@ -7,14 +7,12 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-import casadi
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tirefmu.core.c_code import c_source
+from tirefmu.core.c_points import points_source
 from tirefmu.core.compiler import host_target, shared_library
 from tirefmu.core.errors import ModelError
-from tirefmu.core.kernels import Kernel
 from tirefmu.core.layout import attributes, element_names, layout_of
 from tirefmu.core.tracing import Tracer
 from tirefmu.core.variables import Declaration
@@ -25,26 +23,9 @@ BLOCK = 8192
 """Points at a time. NumPy's temporaries then stay in the cache, and take no memory to speak of."""
 
 BLOCKS_BEFORE_COMPILING = 50
-"""A script that asks for a few curves never waits for the compiler."""
+"""A script that asks for a few curves never waits for the compiler. A whole block counts three times."""
 
 _blocks_so_far: Counter[type] = Counter()
-
-_LOOP = """
-__attribute__((visibility("default")))
-#ifdef _WIN32
-__declspec(dllexport)
-#endif
-void evaluate(double *v, long long points, const double *in, double *out) {{
-  static const int inputs[] = {{{inputs}}}, outputs[] = {{{outputs}}};
-  Work work;
-  kernel_prepare(v, &work);
-  for (long long n = 0; n < points; n++) {{
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) v[inputs[i]] = in[i * points + n];
-    kernel_point(v, &work);
-    for (size_t i = 0; i < sizeof outputs / sizeof *outputs; i++) out[i * points + n] = v[outputs[i]];
-  }}
-}}
-"""
 
 
 class Pointwise:
@@ -62,7 +43,7 @@ class Pointwise:
         except ValueError:
             shapes = ", ".join(f"{name} {x.shape}" for name, x in zip(inputs, arrays, strict=True) if x.ndim)
             raise ModelError(f"these shapes do not broadcast: {shapes}") from None
-        _blocks_so_far[self.model] += 1 + points.size // BLOCK
+        _blocks_so_far[self.model] += 1 + 3 * (points.size // BLOCK)
         evaluate = self._compiled if _blocks_so_far[self.model] > BLOCKS_BEFORE_COMPILING else self._in_numpy
         results = np.empty((len(outputs), points.size))
         if points.size <= BLOCK:
@@ -125,9 +106,8 @@ def _loop(model: type, inputs: tuple[str, ...], outputs: tuple[str, ...]) -> Any
     layout = layout_of(model)
     tracer = Tracer(layout)
     traced = tracer.run("equations").model
-    kernel = Kernel({layout.variables[name].slot: casadi.SX(getattr(traced, name)) for name in outputs})
-    slots_in, slots_out = (", ".join(str(layout.variables[name].slot) for name in names) for names in (inputs, outputs))
-    source = c_source(tracer, {"point": kernel}) + _LOOP.format(inputs=slots_in, outputs=slots_out)
+    slots = [layout.variables[name].slot for name in inputs]
+    source = points_source(tracer.array, slots, [getattr(traced, name) for name in outputs])
     library = shared_library("points", "points.c", {"points.c": source.encode()}, host_target())
     function = ctypes.CDLL(str(library)).evaluate
     function.argtypes, function.restype = [ctypes.c_void_p, ctypes.c_longlong, ctypes.c_void_p, ctypes.c_void_p], None

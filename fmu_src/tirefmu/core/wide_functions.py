@@ -1,4 +1,4 @@
-"""atan, sin, cos and exp as plain arithmetic, so that four lanes can run at once. Each is good to about 1e-15."""
+"""atan, sin, cos, tan and exp as plain arithmetic, so that four lanes can run at once. Each is good to about 1e-15."""
 
 import math
 from collections.abc import Callable
@@ -35,6 +35,10 @@ def cos(x: Value) -> Value:
     return sign + sign * (r * r) * series
 
 
+def tan(x: Value) -> Value:
+    return sin(x) / cos(x)
+
+
 def exp(x: Value) -> Value:
     x = clamp(x, -708.0, 709.0)
     doublings = casadi.floor(x * (1 / math.log(2)) + 0.5)
@@ -43,7 +47,7 @@ def exp(x: Value) -> Value:
     return (1 + r * series) * casadi.power(2, doublings)
 
 
-FUNCTIONS = {"atan": atan, "sin": sin, "cos": cos, "exp": exp}
+FUNCTIONS = {"atan": atan, "sin": sin, "cos": cos, "tan": tan, "exp": exp}
 
 
 def _within_a_quarter_turn(x: Value) -> tuple[Value, Value]:
@@ -58,7 +62,8 @@ def _series(coefficient: Callable[[int], Fraction], x: Value, lowest: float, hig
     middle, reach = Fraction(highest + lowest) / 2, Fraction(highest - lowest) / 2
     chebyshev = [[Fraction(1)], [-middle / reach, 1 / reach]]
     while len(chebyshev) < len(coefficients):
-        shifted = zip([0, *chebyshev[-1]], [*chebyshev[-1], 0], [*chebyshev[-2], 0, 0], strict=True)
+        zero = Fraction(0)
+        shifted = zip([zero, *chebyshev[-1]], [*chebyshev[-1], zero], [*chebyshev[-2], zero, zero], strict=True)
         chebyshev.append([2 * (up - middle * same) / reach - before for up, same, before in shifted])
     for polynomial in reversed(chebyshev[terms:]):
         share = coefficients[-1] / polynomial[-1]
