@@ -10,7 +10,7 @@ def _c_string(text: str) -> str:
 
 templates = jinja2.Environment(
     loader=jinja2.PackageLoader("tirefmu.export"),
-    autoescape=jinja2.select_autoescape(["html.jinja"]),
+    autoescape=jinja2.select_autoescape(["html.jinja", "ssd.jinja"]),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

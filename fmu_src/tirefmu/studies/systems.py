@@ -1,11 +1,11 @@
 """What `cosimulate` steps: one FMU, or a Vehicle wired to its Tires. The second has Car's ports, so they swap."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from tirefmu.core.errors import ModelError
 from tirefmu.files.parameters import Settings
-from tirefmu.slaves.car import INPUTS_OF_A_WHEEL, OUTPUTS_OF_A_WHEEL
+from tirefmu.slaves.wheels import wheels_of
 from tirefmu.studies.fmu import Fmu, Instance
 
 MASTERS = ("jacobi", "gauss_seidel")
@@ -46,16 +46,6 @@ class SingleFmu:
         return self._read()
 
 
-class Wheel(NamedTuple):
-    side: str
-    axle: int
-
-    def port(self, tire_port: str) -> str:
-        """The name that Car gives to a Tire's port."""
-        renamed = {own: port for port, own in (INPUTS_OF_A_WHEEL | OUTPUTS_OF_A_WHEEL).items()}
-        return f"{renamed.get(tire_port, tire_port)}_{self.side}[{self.axle}]"
-
-
 class VehicleOnTires:
     """Jacobi: all step from the same instant's values. Gauss-Seidel: the tires step first, then the body."""
 
@@ -65,7 +55,7 @@ class VehicleOnTires:
             raise ModelError(f"a Vehicle FMU and a Tire FMU are needed, in that order, not {names}")
         self._tires_first = master == "gauss_seidel"
         axles = range(1, axles_of(vehicle) + 1)
-        wheels = [Wheel(side, axle) for axle in axles for side in ("left", "right")]
+        wheels = wheels_of(len(axles))
         self._body = _instantiate(vehicle, "Vehicle", settings, tire_radius=float(tire.variables["radius"].start))
         self._tires = [_instantiate(tire, f"Tire {side}[{axle}]", settings, axle) for side, axle in wheels]
 
