@@ -11,7 +11,9 @@ import fmpy
 import pytest
 
 from snippets import ROOT, run_page
+from tirefmu import cosimulate
 from tirefmu.cli import main
+from tirefmu.core.errors import ModelError
 from tirefmu.studies import proof
 
 
@@ -33,7 +35,7 @@ def run(*command, cwd, **environment):
 def test_the_default_build_is_proved_and_written(tmp_path, capsys):
     assert main(["build", "--platform", "host", "--out", str(tmp_path)]) == 0
     fmus = {f"{folder}{name}.fmu" for folder in ("", "python/") for name in ("Tire", "Vehicle", "Car")}
-    assert set(contents(tmp_path)) == fmus
+    assert set(contents(tmp_path)) == fmus | {"Vehicle.ssp"}
     printed = capsys.readouterr().out
     assert "Car: compiling" in printed
     assert printed.count(" ok\n") == 10
@@ -87,6 +89,22 @@ def test_every_flag_reaches_the_fmus(tmp_path):
         assert [car[f"tire[{j}].count"] for j in (1, 2, 3)] == [1, 2, 1]
         weight = fmpy.simulate_fmu(folder / "Car.fmu", stop_time=0.01, output=[f"Fz_axle[{j}]" for j in (1, 2, 3)])
         assert sum(weight[0].tolist()[1:]) == pytest.approx(20000 * 9.81)
+
+
+@pytest.mark.slow
+def test_fmi_3_is_native_only_and_gives_the_results_of_fmi_2(tmp_path, capsys, build_fmu):
+    assert main(["build", "--fmi", "3", "--platform", "host", "--out", str(tmp_path)]) == 0
+    assert set(contents(tmp_path)) == {"Tire.fmu", "Vehicle.fmu", "Car.fmu"}
+    assert capsys.readouterr().out.count(" ok\n") == 10
+    assert fmpy.read_model_description(tmp_path / "Car.fmu").fmiVersion == "3.0"
+
+    case = {"stop_time": 1, "inputs": {"axle_torque[2]": 500}, "parameters": {"axle_x[2]": -1, "axle_group[2]": 5}}
+    for names in (["Car"], ["Vehicle", "Tire"]):
+        three = cosimulate(*(tmp_path / f"{name}.fmu" for name in names), **case)
+        two = cosimulate(*map(build_fmu, names), **case)
+        assert {name: list(values) for name, values in three.items()} == {name: list(two[name]) for name in two}
+    with pytest.raises(ModelError, match=r"brake_torque\[2\] = -1 must be"):
+        cosimulate(tmp_path / "Car.fmu", stop_time=1, inputs={"brake_torque[2]": -1})
 
 
 @pytest.mark.slow

@@ -49,6 +49,6 @@ def test_a_hundred_instances(tmp_path, name, output, expected):
     subprocess.run([sys.executable, "-m", "pythonfmu", "build", "-f", script, "-d", tmp_path], check=True)
     (fmu,) = tmp_path.glob("*.fmu")
     runs = [sys.executable, "-c", HUNDRED_RUNS, fmu, output]
-    assert float(subprocess.run(runs, cwd=tmp_path, check=True, stdout=subprocess.PIPE).stdout) == pytest.approx(
-        expected
-    )
+    assert float(
+        subprocess.run(runs, cwd=tmp_path, check=True, stdout=subprocess.PIPE, timeout=300).stdout
+    ) == pytest.approx(expected)

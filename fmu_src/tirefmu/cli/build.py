@@ -31,6 +31,7 @@ def add_parser(subparsers: Any) -> None:
         help='a start value, over those of the files: mass=1500, "pressure=2.4 bar", "tire[2].count=2"',
     )
     parser.add_argument("--platform", choices=("all", "host"), default="all", help="binaries to compile (default: all)")
+    parser.add_argument("--fmi", type=int, choices=(2, 3), default=2, help="FMI version; 3 is native only (default: 2)")
     parser.add_argument("--out", type=Path, default=Path("models/fmu"), metavar="DIR", help="(default: models/fmu)")
 
 
@@ -44,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     console = Console(markup=False, highlight=False)
     with console.status("") as status:
         announce = status.update if console.is_terminal else console.print
-        result = build(models, settings, options.out, options.platform, announce)
+        result = build(models, settings, options.out, options.platform, announce, options.fmi)
     _report(result, console)
     if not result.passed:
         raise ModelError(f"a check failed, so the FMUs in {options.out} were left as they were")

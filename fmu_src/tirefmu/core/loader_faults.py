@@ -2,7 +2,17 @@
 
 import ctypes
 import sys
+from abc import ABCMeta
 from pathlib import Path
+
+
+class KeepsEntryScript(ABCMeta):
+    """The loader reads `__mro__` of each class in the entry script, be it only imported, before it lets go."""
+
+    @property
+    def __mro__(cls) -> tuple[type, ...]:  # type: ignore[override]
+        keep_entry_script_alive()
+        return vars(type)["__mro__"].__get__(cls)  # type: ignore[no-any-return]
 
 
 def keep_entry_script_alive() -> None:

@@ -19,7 +19,7 @@ from tirefmu.core.variables import Choice, Declaration
 from tirefmu.physics.maths import Value
 
 
-class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
+class Slave(pythonfmu.Fmi2Slave, metaclass=loader_faults.KeepsEntryScript):  # type: ignore[misc]
     """Subclass this, declare the variables as class attributes, and write `equations`.
 
     `equations`, `start`, `check` and `before_step` run once, on symbols; use the functions of `physics.maths` in them.
@@ -69,7 +69,8 @@ class Slave(pythonfmu.Fmi2Slave):  # type: ignore[misc]
         return type(cls.__name__, (*mixins, cls), {"__doc__": cls.__doc__, "__module__": cls.__module__, **members})
 
     def __init_subclass__(cls) -> None:
-        loader_faults.keep_entry_script_alive()  # the loader runs the script's class statement at each instantiation
+        if cls.__doc__ is None and Slave in cls.__bases__:
+            cls.__doc__ = ""  # else the FMU would be described by this class's docstring
 
     def __init__(
         self, instance_name: str = "", resources: str | None = None, visible: bool = False, logger: object = None

@@ -1,18 +1,26 @@
-"""One FMI 2 co-simulation FMU in FMPy, with variables by name and failures as readable errors."""
+"""One co-simulation FMU in FMPy, with variables by name and failures as readable errors.
 
+FMI 3 looks like FMI 2 from here: an array goes by its elements, as in `Fz_left[1]`, and types are Real and Integer.
+"""
+
+import copy
 import ctypes
+import re
 import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import fmpy
-from fmpy import fmi2
+from fmpy import fmi2, fmi3
 from fmpy.fmi1 import FMICallException
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
+
+_FMI2_TYPES = {"Float64": "Real", "Int32": "Integer"}
 
 
 class Fmu:
@@ -23,7 +31,7 @@ class Fmu:
             raise ModelError(f"there is no FMU at {path}; `tirefmu build` writes them")
         self._cleanup = cleanup
         self.description = fmpy.read_model_description(path, validate=False)
-        self.variables = {variable.name: variable for variable in self.description.modelVariables}
+        self.variables = {x.name: x for variable in self.description.modelVariables for x in _elements(variable)}
         self.folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         fmpy.extract(path, self.folder)
 
@@ -31,31 +39,57 @@ class Fmu:
         return [name for name, variable in self.variables.items() if variable.causality in causalities]
 
     def instantiate(self, name: str, start_values: Mapping[str, float]) -> "Instance":
-        instance = Instance(self, name)
+        instance = (Fmi2Instance if self.description.fmiVersion == "2.0" else Fmi3Instance)(self, name)
         self._cleanup.callback(instance.slave.freeInstance)
         instance.set(start_values)
-        instance.slave.setupExperiment()
-        instance.slave.enterInitializationMode()
+        instance.enter_initialization()
         return instance
 
 
-class Instance:
+def _elements(variable: Any) -> Iterator[Any]:
+    """Copies of FMPy's variable, each with its `position` among the `length` values of the value reference."""
+    length = variable.shape[0] if variable.shape else 1
+    for position in range(length):
+        element = copy.copy(variable)
+        element.type, element.position, element.length = _FMI2_TYPES.get(variable.type, variable.type), position, length
+        if variable.shape:
+            element.name = re.sub(r"\)?$", rf"[{position + 1}]\g<0>", variable.name, count=1)
+            element.start = variable.start and variable.start.split()[position]
+        yield element
+
+
+class Instance(ABC):
+    slave: Any
+
     def __init__(self, fmu: Fmu, name: str) -> None:
         self.fmu, self.name = fmu, name
         self._errors: list[str] = []
-        self.slave = fmi2.FMU2Slave(
+        self._instantiate(
             guid=fmu.description.guid,
             modelIdentifier=fmu.description.coSimulation.modelIdentifier,
             unzipDirectory=fmu.folder,
             instanceName=name,
         )
-        callbacks = fmi2.fmi2CallbackFunctions.from_buffer_copy(fmi2.defaultCallbacks)
-        callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(self._log)
-        self.slave.instantiate(callbacks=callbacks, loggingOn=True)  # pythonfmu says nothing otherwise
 
-    def _log(self, _environment: object, _name: bytes, status: int, _category: bytes, message: bytes) -> None:
-        if status >= fmi2.fmi2Discard:
-            self._errors.append(message.decode(errors="replace").replace("%%", "%"))
+    @abstractmethod
+    def _instantiate(self, **identity: str) -> None: ...
+
+    @abstractmethod
+    def _set(self, variable: Any, value: float) -> None: ...
+
+    @abstractmethod
+    def _do_step(self, time: float, length: float) -> None: ...
+
+    @abstractmethod
+    def reader(self, names: Sequence[str]) -> Callable[[], list[float]]:
+        """A function that gets these Real variables. Its arrays are made once, which saves most of FMPy's time."""
+
+    @abstractmethod
+    def writer(self, names: Sequence[str]) -> Callable[[Sequence[float]], None]: ...
+
+    def _log(self, status: int, message: bytes) -> None:
+        if status >= fmi2.fmi2Discard:  # FMI 3 numbers them alike
+            self._errors.append(message.decode(errors="replace"))
 
     def failure(self, error: FMICallException) -> ModelError:
         return ModelError(f"{self.name}: {self._errors[0] if self._errors else error}")
@@ -70,11 +104,11 @@ class Instance:
     def set(self, values: Mapping[str, float]) -> None:
         with self.explaining():
             for name, value in values.items():
-                variable = self._variable(name)
-                if variable.type == "Integer":
-                    self.slave.setInteger([variable.valueReference], [int(value)])
-                else:
-                    self.slave.setReal([variable.valueReference], [value])
+                self._set(self._variable(name), value)
+
+    def enter_initialization(self) -> None:
+        with self.explaining():
+            self.slave.enterInitializationMode()
 
     def exit_initialization(self) -> None:
         with self.explaining():
@@ -82,12 +116,36 @@ class Instance:
 
     def step(self, time: float, length: float) -> None:
         try:
-            self.slave.fmi2DoStep(self.slave.component, time, length, True)
+            self._do_step(time, length)
         except FMICallException as error:
             raise ModelError(f"at {time:g} s, {self.failure(error)}") from None
 
+    def _variable(self, name: str) -> Any:
+        if name not in self.fmu.variables:
+            raise unknown_name(name, f"a variable of {self.fmu.description.modelName}", self.fmu.variables)
+        return self.fmu.variables[name]
+
+
+class Fmi2Instance(Instance):
+    def _instantiate(self, **identity: str) -> None:
+        self.slave = fmi2.FMU2Slave(**identity)
+        callbacks = fmi2.fmi2CallbackFunctions.from_buffer_copy(fmi2.defaultCallbacks)
+        callbacks.logger = fmi2.fmi2CallbackLoggerTYPE(
+            lambda _environment, _name, status, _category, message: self._log(status, message.replace(b"%%", b"%"))
+        )
+        self.slave.instantiate(callbacks=callbacks, loggingOn=True)  # pythonfmu says nothing otherwise
+        self.slave.setupExperiment()
+
+    def _set(self, variable: Any, value: float) -> None:
+        if variable.type == "Integer":
+            self.slave.setInteger([variable.valueReference], [int(value)])
+        else:
+            self.slave.setReal([variable.valueReference], [value])
+
+    def _do_step(self, time: float, length: float) -> None:
+        self.slave.fmi2DoStep(self.slave.component, time, length, True)
+
     def reader(self, names: Sequence[str]) -> Callable[[], list[float]]:
-        """A function that gets these Real variables. Its arrays are made once, which saves most of FMPy's time."""
         arguments = self._arguments(names)
         get, values = self.slave.fmi2GetReal, arguments[-1]
 
@@ -114,7 +172,53 @@ class Instance:
         references = (ctypes.c_uint * len(names))(*(self._variable(name).valueReference for name in names))
         return self.slave.component, references, len(names), (ctypes.c_double * len(names))()
 
-    def _variable(self, name: str) -> Any:
-        if name not in self.fmu.variables:
-            raise unknown_name(name, f"a variable of {self.fmu.description.modelName}", self.fmu.variables)
-        return self.fmu.variables[name]
+
+class Fmi3Instance(Instance):
+    """An array is only set whole, so the elements that stay are read first."""
+
+    def _instantiate(self, **identity: str) -> None:
+        self.slave = fmi3.FMU3Slave(**identity)
+        self.slave.instantiate(logMessage=lambda _environment, status, _category, message: self._log(status, message))
+
+    def _set(self, variable: Any, value: float) -> None:
+        slave, reference, is_integer = self.slave, [variable.valueReference], variable.type == "Integer"
+        get, put = (slave.getInt32, slave.setInt32) if is_integer else (slave.getFloat64, slave.setFloat64)
+        values = get(reference, variable.length)
+        values[variable.position] = int(value) if is_integer else value
+        put(reference, values)
+
+    def _do_step(self, time: float, length: float) -> None:
+        self.slave.doStep(time, length)
+
+    def reader(self, names: Sequence[str]) -> Callable[[], list[float]]:
+        arguments, values, places = self._arguments(names)
+
+        def read() -> list[float]:
+            self.slave.fmi3GetFloat64(*arguments)
+            return [values[place] for place in places]
+
+        return read
+
+    def writer(self, names: Sequence[str]) -> Callable[[Sequence[float]], None]:
+        arguments, values, places = self._arguments(names)
+
+        def write(new: Sequence[float]) -> None:
+            with self.explaining():
+                if len(places) < len(values):
+                    self.slave.fmi3GetFloat64(*arguments)
+                for place, value in zip(places, new, strict=True):
+                    values[place] = value
+                self.slave.fmi3SetFloat64(*arguments)
+
+        return write
+
+    def _arguments(self, names: Sequence[str]) -> tuple[tuple[Any, ...], Any, list[int]]:
+        """Those of a get or set, the buffer among them, and where each name lies in it."""
+        variables, count = [self._variable(name) for name in names], 0
+        firsts: dict[int, int] = {}
+        for variable in variables:
+            if variable.valueReference not in firsts:
+                firsts[variable.valueReference], count = count, count + variable.length
+        references, values = (ctypes.c_uint32 * len(firsts))(*firsts), (ctypes.c_double * count)()
+        places = [firsts[variable.valueReference] + variable.position for variable in variables]
+        return (self.slave.component, references, len(firsts), values, count), values, places
