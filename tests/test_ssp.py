@@ -57,10 +57,11 @@ def test_a_launch_in_fmpy(ssp):
 
 
 @pytest.mark.parametrize("step", [0.01, 0.1])
-@pytest.mark.parametrize("speed", [0, 3, 30, -5])
+@pytest.mark.parametrize("speed", [0, 1, 30, -5])
 def test_a_rolling_start_in_fmpy_loses_no_speed(ssp, speed, step):
     values = ParameterSet(name="coasting")
-    values.parameters += [Parameter("body.initial_velocity", value=speed), Parameter("body.drag_coefficient", value=0)]
+    for name, value in {"initial_velocity": speed, "drag_coefficient": 0}.items():
+        values.parameters.append(Parameter(name=f"body.{name}", value=value))
     result = simulate_ssp(ssp, stop_time=1, step_size=step, parameter_set=values)
     assert result["velocity"] == pytest.approx(speed, abs=1e-6)
     assert result["wheel_speed_left_1"][-1] == pytest.approx(speed / 0.3)
