@@ -53,7 +53,7 @@ def cosimulate(
     times = _communication_points(stop_time, step)
     with ExitStack() as cleanup:
         body = Fmu(fmu, cleanup)
-        settings = _settings(parameters, axles_of(body))
+        settings = settings_from(parameters, axles_of(body))
         system: System = (
             SingleFmu(body, settings) if tire is None else VehicleOnTires(body, Fmu(tire, cleanup), settings, master)
         )
@@ -97,7 +97,7 @@ def _communication_points(stop_time: float, step: float | Sequence[float]) -> Ar
     return np.append(starts[starts < stop_time - 1e-6 * min(steps.min(), stop_time)].round(12), stop_time)
 
 
-def _settings(parameters: Parameters | Sequence[Parameters], axles: int) -> Settings:
+def settings_from(parameters: Parameters | Sequence[Parameters], axles: int) -> Settings:
     settings = Settings()
     for layer in [parameters] if isinstance(parameters, str | Path | Mapping) else parameters:
         if isinstance(layer, Mapping):

@@ -5,6 +5,7 @@ FMI 3 looks like FMI 2 from here: an array goes by its elements, as in `Fz_left[
 
 import copy
 import ctypes
+import math
 import re
 import tempfile
 from abc import ABC, abstractmethod
@@ -31,7 +32,10 @@ class Fmu:
             raise ModelError(f"there is no FMU at {path}; `tirefmu build` writes them")
         self._cleanup = cleanup
         self.description = fmpy.read_model_description(path, validate=False)
-        self.variables = {x.name: x for variable in self.description.modelVariables for x in _elements(variable)}
+        elements = [found for variable in self.description.modelVariables for found in enumerate(_elements(variable))]
+        self.variables = {element.name: element for _, element in elements}
+        self.positions = {element.name: position for position, element in elements}
+        """Of each element in its array, from 0."""
         self.folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         fmpy.extract(path, self.folder)
 
@@ -46,12 +50,14 @@ class Fmu:
         return instance
 
 
+def _length(variable: Any) -> int:
+    return math.prod(variable.shape or ())  # type: ignore[no-any-return]
+
+
 def _elements(variable: Any) -> Iterator[Any]:
-    """Copies of FMPy's variable, each with its `position` among the `length` values of the value reference."""
-    length = variable.shape[0] if variable.shape else 1
-    for position in range(length):
+    for position in range(_length(variable)):
         element = copy.copy(variable)
-        element.type, element.position, element.length = _FMI2_TYPES.get(variable.type, variable.type), position, length
+        element.type = _FMI2_TYPES.get(variable.type, variable.type)
         if variable.shape:
             element.name = re.sub(r"\)?$", rf"[{position + 1}]\g<0>", variable.name, count=1)
             element.start = variable.start and variable.start.split()[position]
@@ -183,8 +189,8 @@ class Fmi3Instance(Instance):
     def _set(self, variable: Any, value: float) -> None:
         slave, reference, is_integer = self.slave, [variable.valueReference], variable.type == "Integer"
         get, put = (slave.getInt32, slave.setInt32) if is_integer else (slave.getFloat64, slave.setFloat64)
-        values = get(reference, variable.length)
-        values[variable.position] = int(value) if is_integer else value
+        values = get(reference, _length(variable))
+        values[self.fmu.positions[variable.name]] = int(value) if is_integer else value
         put(reference, values)
 
     def _do_step(self, time: float, length: float) -> None:
@@ -218,7 +224,7 @@ class Fmi3Instance(Instance):
         firsts: dict[int, int] = {}
         for variable in variables:
             if variable.valueReference not in firsts:
-                firsts[variable.valueReference], count = count, count + variable.length
+                firsts[variable.valueReference], count = count, count + _length(variable)
         references, values = (ctypes.c_uint32 * len(firsts))(*firsts), (ctypes.c_double * count)()
-        places = [firsts[variable.valueReference] + variable.position for variable in variables]
+        places = [firsts[variable.valueReference] + self.fmu.positions[variable.name] for variable in variables]
         return (self.slave.component, references, len(firsts), values, count), values, places

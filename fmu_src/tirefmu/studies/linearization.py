@@ -13,7 +13,7 @@ from tirefmu.core.slave import Slave
 from tirefmu.core.tangents import with_tangents
 from tirefmu.core.variables import Output
 from tirefmu.slaves.vehicle import Vehicle
-from tirefmu.studies.cosimulation import Array, Parameters, _settings
+from tirefmu.studies.cosimulation import Array, Parameters, settings_from
 from tirefmu.studies.trim import Point, trimmed
 
 NUDGE = 0.01
@@ -56,7 +56,7 @@ def linearize(
         raise ModelError(f"linearize takes a model's class, such as tirefmu.Car, and not {model!r}")
     if parameters:
         axles = getattr(model, "axles", Vehicle.axles)
-        model = _settings(parameters, 0 if axles == Vehicle.axles else axles).configure(model)
+        model = settings_from(parameters, 0 if axles == Vehicle.axles else axles).configure(model)
     layout, instance = layout_of(model), model()
     input_names = [variable.name for variable in layout.inputs]
     trimming = [trim] if isinstance(trim, str) else list(dict.fromkeys(trim))
