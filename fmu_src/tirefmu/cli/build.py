@@ -19,7 +19,9 @@ def add_parser(subparsers: Any) -> None:
     summary = "build FMUs in both runtimes, validate them, and prove them by co-simulation in FMPy"
     parser = subparsers.add_parser("build", help=summary, description=summary)
     parser.set_defaults(run=run)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="models, or all (default: Tire, Vehicle and Car)")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help="models, all, or .py files of your own (default: Tire Vehicle Car)"
+    )
     for kind in ("vehicle", "tire"):
         parser.add_argument(f"--{kind}", metavar="FILE|PRESET", help=f"{kind} file, or {', '.join(presets(kind))}")
     parser.add_argument("--axles", type=int, metavar="N", help="number of axles (default: as the vehicle lists, or 2)")
@@ -42,6 +44,8 @@ def run(options: argparse.Namespace) -> int:
 
     models = _models(options.names)
     settings = _settings(options, models)
+    for assignment in options.set:
+        models = _assign(assignment, models, settings)
     console = Console(markup=False, highlight=False)
     with console.status("") as status:
         announce = status.update if console.is_terminal else console.print
@@ -54,36 +58,69 @@ def run(options: argparse.Namespace) -> int:
 
 def _models(names: list[str]) -> "list[type[Slave]]":
     from tirefmu.core.layout import unknown_name
+    from tirefmu.files.own_models import read_models
     from tirefmu.slaves.catalog import DEFAULT_MODELS, MODELS
 
-    for name in names:
-        if name not in MODELS and name != "all":
-            raise unknown_name(name, f"a model ({', '.join(MODELS)}) or all", MODELS)
-    return [MODELS[name] for name in (MODELS if "all" in names else dict.fromkeys(names))] or list(DEFAULT_MODELS)
+    models: dict[str, type[Slave]] = {}
+    for name in dict.fromkeys(names):
+        if name.endswith(".py"):
+            found = read_models(Path(name))
+        elif name == "all" or name in MODELS:
+            found = list(MODELS.values()) if name == "all" else [MODELS[name]]
+        else:
+            raise unknown_name(name, f"a model ({', '.join(MODELS)}), all, or a .py file", MODELS)
+        for model in found:
+            if models.setdefault(model.__name__.casefold(), model) is not model:
+                raise ModelError(f"two models would be written to {model.__name__}.fmu: rename one class")
+    return list(models.values() or DEFAULT_MODELS)
 
 
 def _settings(options: argparse.Namespace, models: "list[type[Slave]]") -> "Settings":
+    """From the files. `_assign` adds --set."""
     from tirefmu.files.parameters import Settings
+    from tirefmu.studies.build import takes_settings
 
-    settings = Settings()
+    takers = [model for model in models if takes_settings(model)]
+    if not takers and (options.vehicle, options.tire, options.axles) != (None, None, None):
+        raise ModelError(f"{_listed(models)} would not use --vehicle, --tire or --axles: give values with --set")
+    settings = Settings(takers)
     if options.vehicle is not None:
         settings.add_vehicle(options.vehicle)
     if options.tire is not None:
         settings.add_tire(options.tire)
     if options.axles is not None:
         settings.add({"axles": options.axles})
-    for assignment in options.set:
-        name, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise ModelError(f"--set {assignment!r} must have the form NAME=VALUE")
-        value: Any = text  # a word, or a number with its unit, needs no quotes
-        with contextlib.suppress(ValueError):
-            value = tomllib.loads(f"value = {text}")["value"]
+    return settings
+
+
+def _assign(assignment: str, models: "list[type[Slave]]", settings: "Settings") -> "list[type[Slave]]":
+    """Add it to the settings. Models that take none come back with the value as their own start value."""
+    from tirefmu.core.layout import layout_of, unknown_name
+    from tirefmu.files.own_models import values_of
+    from tirefmu.studies.build import takes_settings
+
+    name, equals, text = (part.strip() for part in assignment.partition("="))
+    if not equals:
+        raise ModelError(f"--set {assignment!r} must have the form NAME=VALUE")
+    value: Any = text  # a word, or a number with its unit, needs no quotes
+    with contextlib.suppress(ValueError):
+        value = tomllib.loads(f"value = {text}")["value"]
+
+    takers = [model for model in models if takes_settings(model)]
+    own = {m: {v.name: v.declaration for v in layout_of(m).settable} for m in models if m not in takers}
+    changed = {m: m.configured(values) for m, known in own.items() if (values := values_of(name, value, known))}
+    if not takers and not changed:
+        raise unknown_name(name, f"a parameter or input of {_listed(models)}", [n for x in own.values() for n in x])
+    if takers and (not changed or name.partition("[")[0] in settings.tire_keys | settings.body_keys):
         given = settings.add({name: value})
         # A vehicle file serves models that are not being built, but a flag without effect is a mistake.
-        if given and not any(settings.reaches(model, given) for model in models):
-            raise ModelError(f"--set {name}: {' and '.join(m.__name__ for m in models)} would not use it")
-    return settings
+        if given and not changed and not any(settings.reaches(model, given) for model in takers):
+            raise ModelError(f"--set {name}: {_listed(models)} would not use it")
+    return [changed.get(model, model) for model in models]
+
+
+def _listed(models: "list[type[Slave]]") -> str:
+    return " and ".join(model.__name__ for model in models)
 
 
 def _report(result: "Build", console: Any) -> None:

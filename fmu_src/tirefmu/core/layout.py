@@ -88,7 +88,8 @@ class Layout:
         for kind in (Input, Parameter, Output, Derivative, State, Memory):
             for name, (declaration, start) in scalars.items():
                 if isinstance(declaration, kind):
-                    start = float(model.start_values.get(name, start))
+                    given = model.start_values.get(name, start)
+                    start = float(getattr(declaration, "numbers", {}).get(given, given))  # a choice may be a word
                     self.variables[name] = Variable(name, declaration, len(self.variables), start)
 
         self.inputs, self.parameters, self.outputs = self._of(Input), self._of(Parameter), self._of(Output)

@@ -15,6 +15,7 @@ from tirefmu.core.description import describe, fmi_attributes, identity
 from tirefmu.core.errors import ModelError
 from tirefmu.core.interpreter import Interpreter
 from tirefmu.core.layout import element_names, layout_of, unknown_name
+from tirefmu.core.review import review
 from tirefmu.core.variables import Choice, Declaration
 from tirefmu.physics.maths import Value
 
@@ -75,6 +76,8 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=loader_faults.KeepsEntryScript):  # t
     def __init__(
         self, instance_name: str = "", resources: str | None = None, visible: bool = False, logger: object = None
     ) -> None:
+        if logger is None:  # else it was reviewed when it was packed
+            review(type(self), Slave)
         super().__init__(instance_name=instance_name, resources=resources, visible=visible)
         self._hosted = logger is not None  # only pythonfmu's loader passes one
         self._failed = False

@@ -9,7 +9,7 @@ from typing import Any
 import casadi
 
 from tirefmu.core.errors import ModelError
-from tirefmu.core.layout import Layout, attributes, element_names, part_prefix
+from tirefmu.core.layout import Layout, attributes, element_names, part_prefix, unknown_name
 from tirefmu.core.variables import Declaration, Input, Memory, Output, Part, State
 from tirefmu.physics.maths import Value
 
@@ -41,7 +41,7 @@ class SymbolicScope:
 
     def read(self, name: str) -> Any:
         if name not in self.values:
-            raise ModelError(f"{self.model.__name__} reads or exports the output {name}, but has not assigned it")
+            raise ModelError(f"{self.model.__name__} has not assigned its output {name}: write self.{name} = ...")
         return self.values[name]
 
     def write(self, name: str, value: Any) -> None:
@@ -52,6 +52,8 @@ class SymbolicScope:
         for text, name, _, _ in Formatter().parse(message):
             pieces[-1] += text
             if name:
+                if name not in self.names and name != "step":
+                    raise unknown_name(name, f"a variable of {self.model.__name__}", self.names)
                 full_name = "clock.step" if name == "step" else self.names[name][0]
                 pieces[-1] += f"{full_name.removeprefix('clock.')} = "
                 pieces.append("")
@@ -69,7 +71,8 @@ class Trace:
 
     def __init__(self, tracer: "Tracer") -> None:
         self.rules: list[Rule] = []
-        self._twins: list[Any] = []
+        self.twins: list[Any] = []
+        """The model and its parts, with symbols for attributes."""
         model = tracer.layout.model
         declared = attributes(model)
         own = {name: element_names(model, found) for name, found in declared.items() if isinstance(found, Declaration)}
@@ -85,7 +88,7 @@ class Trace:
         twin: Any = object.__new__(model)
         twin._scope = SymbolicScope(tracer, self.rules, model, names)
         twin.der = SimpleNamespace()
-        self._twins.append(twin)
+        self.twins.append(twin)
         return twin
 
     def values(self, kind: type) -> dict[int, Value]:
@@ -105,7 +108,7 @@ class Trace:
         return dict(sorted(found.items()))
 
     def _stored(self, kind: type) -> list[tuple[Any, str]]:
-        stored = ((twin, name) for twin in self._twins for name in twin._scope.names)
+        stored = ((twin, name) for twin in self.twins for name in twin._scope.names)
         return [(twin, name) for twin, name in stored if isinstance(getattr(type(twin), name), kind)]
 
 

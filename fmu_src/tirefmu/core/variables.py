@@ -2,6 +2,7 @@
 
 import copy
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self, TypeVar, overload
@@ -13,6 +14,13 @@ class Attribute:
     """On the class, the declaration. On an instance, its value: a number, or a symbol while the class is traced."""
 
     name: str
+    origin: tuple[str, int]
+    """The file and line of the declaration."""
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        attribute, caller = super().__new__(cls), sys._getframe(1)
+        attribute.origin = caller.f_code.co_filename, caller.f_lineno
+        return attribute
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name

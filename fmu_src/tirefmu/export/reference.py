@@ -1,6 +1,7 @@
 """A model's reference page, from its docstring and declarations: as HTML inside the FMU, and as Markdown in docs/."""
 
 import inspect
+import re
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
@@ -46,7 +47,12 @@ def _group(model: Any, variable: Variable) -> str:
         model = model.part_models.get(f"{prefix}]", declared)
     owner = next(cls for cls in model.__mro__ if variable.declaration.name in vars(cls))
     title = f"Parameters of each {model.__name__}" if dot else "Parameters"
-    return title if issubclass(owner, Slave) else f"{title}: {owner.__doc__}"
+    return title if issubclass(owner, Slave) or not owner.__doc__ else f"{title}: {owner.__doc__}"
+
+
+def _as_text(description: str) -> str:
+    """On one line, and with what Markdown would take for markup escaped."""
+    return re.sub(r"[\\`*<&]|\b_|_\b|\](?=\()", r"\\\g<0>", " ".join(description.split()))
 
 
 def _rows(variables: list[Variable]) -> list[Row]:
@@ -67,6 +73,12 @@ def _rows(variables: list[Variable]) -> list[Row]:
         )
         mean = " (mean over the step)" if getattr(declared, "mean", False) else ""
         rows.append(
-            Row(name, unit, start, "" if isinstance(declared, Choice) else declared.limits, declared.description + mean)
+            Row(
+                name,
+                unit,
+                start,
+                "" if isinstance(declared, Choice) else declared.limits,
+                _as_text(declared.description) + mean,
+            )
         )
     return rows

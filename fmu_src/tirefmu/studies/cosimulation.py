@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
+from tirefmu.core.variables import Count, Declaration, Parameter
+from tirefmu.files.own_models import values_of
 from tirefmu.files.parameters import Settings
+from tirefmu.slaves.catalog import MODELS
 from tirefmu.studies.fmu import Fmu
 from tirefmu.studies.systems import MASTERS, SingleFmu, System, VehicleOnTires, axles_of
 
@@ -53,10 +56,9 @@ def cosimulate(
     times = _communication_points(stop_time, step)
     with ExitStack() as cleanup:
         body = Fmu(fmu, cleanup)
-        settings = settings_from(parameters, axles_of(body))
-        system: System = (
-            SingleFmu(body, settings) if tire is None else VehicleOnTires(body, Fmu(tire, cleanup), settings, master)
-        )
+        fmus = [body] if tire is None else [body, Fmu(tire, cleanup)]
+        settings = settings_from(parameters, axles_of(body), _own_variables(fmus))
+        system: System = SingleFmu(body, settings) if tire is None else VehicleOnTires(body, fmus[1], settings, master)
         applied = _input_table(system, {} if inputs is None else dict(inputs), times)
         results = _run(system, times.tolist(), applied, controller)
     return {
@@ -97,11 +99,28 @@ def _communication_points(stop_time: float, step: float | Sequence[float]) -> Ar
     return np.append(starts[starts < stop_time - 1e-6 * min(steps.min(), stop_time)].round(12), stop_time)
 
 
-def settings_from(parameters: Parameters | Sequence[Parameters], axles: int) -> Settings:
+def _own_variables(fmus: Sequence[Fmu]) -> dict[str, Declaration]:
+    """What can be set in users' own models, other than the keys of vehicle files."""
+    keys, found = Settings(), {}
+    for fmu in (fmu for fmu in fmus if fmu.description.modelName not in MODELS):
+        is_tire_or_vehicle = "hub_force" in fmu.variables or axles_of(fmu) > 0
+        for name in fmu.names("parameter", "input"):
+            key = name.rpartition(".")[2].partition("[")[0]
+            if not (is_tire_or_vehicle and (key in keys.tire_keys or key in keys.body_keys)):
+                variable = fmu.variables[name]
+                found[name] = Count(name) if variable.type == "Integer" else Parameter(variable.unit or "1", name)
+    return dict(found)
+
+
+def settings_from(
+    parameters: Parameters | Sequence[Parameters], axles: int, own: Mapping[str, Declaration] | None = None
+) -> Settings:
     settings = Settings()
     for layer in [parameters] if isinstance(parameters, str | Path | Mapping) else parameters:
         if isinstance(layer, Mapping):
-            settings.add(layer)
+            direct = {name: values_of(name, value, own or {}) for name, value in layer.items()}
+            settings.add({name: value for name, value in layer.items() if not direct[name]})
+            settings.values |= {name: number for values in direct.values() for name, number in values.items()}
         else:
             settings.add_vehicle(layer)
     if axles:
