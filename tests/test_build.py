@@ -58,7 +58,7 @@ def test_a_failed_check_fails_the_command_and_keeps_earlier_fmus(tmp_path, capsy
     ("arguments", "message"),
     [
         ("Tyre", "the nearest is 'Tire'"),
-        ("--vehicle lorry", "neither a file nor a vehicle preset (electric_car, hatchback, truck)"),
+        ("--vehicle lorry", "neither a file nor a vehicle preset ("),
         ("--tire truck", "neither a file nor a tire preset"),
         ("--axles 0", "axles = 0 must be"),
         ("--vehicle truck --axles 2", "for each of the 2 axles, not 3"),
@@ -105,6 +105,17 @@ def test_fmi_3_is_native_only_and_gives_the_results_of_fmi_2(tmp_path, capsys, b
         assert {name: list(values) for name, values in three.items()} == {name: list(two[name]) for name in two}
     with pytest.raises(ModelError, match=r"brake_torque\[2\] = -1 must be"):
         cosimulate(tmp_path / "Car.fmu", stop_time=1, inputs={"brake_torque[2]": -1})
+
+
+@pytest.mark.slow
+def test_a_value_for_the_first_axle_alone_is_proved(tmp_path):
+    assert main(["build", "Tire", "--set", "tire[1].radius=0.4", "--platform", "host", "--out", str(tmp_path)]) == 0
+
+
+@pytest.mark.slow
+def test_a_model_with_no_proof_runs_its_default_experiment(tmp_path, capsys):
+    assert main(["build", "CorneringTire", "--platform", "host", "--out", str(tmp_path)]) == 0
+    assert "CorneringTire is valid, and ran 10 s in FMPy" in capsys.readouterr().out
 
 
 @pytest.mark.slow

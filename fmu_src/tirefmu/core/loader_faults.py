@@ -9,8 +9,8 @@ from pathlib import Path
 class KeepsEntryScript(ABCMeta):
     """The loader reads `__mro__` of each class in the entry script, be it only imported, before it lets go."""
 
-    @property
-    def __mro__(cls) -> tuple[type, ...]:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def __mro__(cls) -> tuple[type, ...]:
         keep_entry_script_alive()
         return vars(type)["__mro__"].__get__(cls)  # type: ignore[no-any-return]
 

@@ -4,7 +4,7 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -33,8 +33,7 @@ RESERVED = dict.fromkeys(_MODELICA.split(), "Modelica") | dict.fromkeys(_PYTHONF
 _FLOAT_LOCK = threading.RLock()
 
 
-@lru_cache(maxsize=128)
-def review(model: Any, base: type) -> None:
+def _review(model: Any, base: type) -> None:
     """Raise a ModelError for the first mistake in `model`, a subclass of `base`. Our own classes pass at once."""
     own = [cls for cls in model.__mro__ if is_users(cls.__module__)]
     if not own:
@@ -51,6 +50,9 @@ def review(model: Any, base: type) -> None:
                 "This gives other equations each time it runs, so it keeps a value in Python, or draws one at random. "
                 "An FMU runs no Python between steps: keep values in a State, or in a Memory that before_step updates",
             )
+
+
+review: Callable[[type, type], None] = lru_cache(maxsize=128)(_review)
 
 
 def _review_class(model: Any, own: list[type], base: Any) -> None:

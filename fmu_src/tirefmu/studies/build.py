@@ -80,10 +80,10 @@ def build(
 
 
 def _tires(settings: Settings) -> list[type[Slave]]:
-    """One for each axle. Axles with the same values get the same class."""
+    """One for each axle. Axles with the same law and values get the same class."""
     distinct: dict[str, type[Slave]] = {}
     tires = (settings.configure(Tire, axle) for axle in range(1, settings.axles + 1))
-    return [distinct.setdefault(repr(tire.start_values), tire) for tire in tires]
+    return [distinct.setdefault(repr((tire.__mro__, tire.start_values)), tire) for tire in tires]
 
 
 class _Job:
@@ -91,7 +91,7 @@ class _Job:
         self, settings: Settings, folder: Path, platform: str, fmi: int, announce: Callable[[str], None]
     ) -> None:
         self.settings, self.folder, self.platform, self.fmi, self.announce = settings, folder, platform, fmi, announce
-        self.result = Build()
+        self.result = Build(notes=settings.notes)
         self.fmus: dict[type[Slave], dict[str, Path]] = {}
         """By model and runtime."""
         self.runnable = ["native"]

@@ -51,7 +51,7 @@ class Fmu:
 
 
 def _length(variable: Any) -> int:
-    return math.prod(variable.shape or ())  # type: ignore[no-any-return]
+    return math.prod(variable.shape or ())
 
 
 def _elements(variable: Any) -> Iterator[Any]:

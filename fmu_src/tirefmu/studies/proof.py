@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tirefmu.core.variables import Parameter
 from tirefmu.files.parameters import Settings
 from tirefmu.physics.axle_loads import axle_loads
 from tirefmu.slaves.tire import Tire
@@ -54,8 +55,12 @@ class LaunchAndStop:
 
     def __init__(self, settings: Settings) -> None:
         self.parameters: list[dict[str, Any]] = [settings.values | {"axles": settings.axles}, dict(_CONDITIONS)]
+        built_in = settings.configure(Tire).start_values
         for j in range(1, settings.axles + 1):
             built = settings.configure(Tire, j)()
+            # Tire.fmu has axle 1's values, also where this axle keeps the default.
+            own = (name for name in built_in if isinstance(getattr(Tire, name, None), Parameter))
+            self.parameters[0] |= {f"tire[{j}].{name}": built[name] for name in own}
             self.parameters[1] |= {
                 f"tire[{j}].inertia": built.inertia or Tire.inertia.start,
                 f"tire[{j}].rolling_model": min(built.rolling_model, Tire.rolling_model["constant"]),
