@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cases import Case
+from cases import Case, Table
 from contenders import Contender
 
 SOURCE = Path(__file__).parent / "host" / "host.c"
@@ -52,6 +52,11 @@ class CHost:
     def seconds_a_step(self, duration: float) -> float:
         self._send(duration)
         return self._receive()[0]
+
+    def seconds_of_each_step(self, laps: int) -> Table:
+        """A row a lap."""
+        self._send(-laps)
+        return np.array([self._receive() for _ in range(laps)])
 
     def close(self) -> None:
         self._process.communicate()

@@ -36,13 +36,13 @@ def against_modelica(races: Sequence[Race], hosts: Sequence[str]) -> str:
             row += [*_duel(race, NATIVE, rival, host), rival if _seconds(race, rival, host) < math.inf else NOTHING]
         rows.append(row)
     columns = [title for host in hosts for title in (f"ours, {host}", "theirs", "ratio", "solver")]
-    return _markdown(["case", "step", *columns], rows)
+    return markdown(["case", "step", *columns], rows)
 
 
 def against_plain_slave(races: Sequence[Race], hosts: Sequence[str]) -> str:
     rows = [_label(race) + [cell for host in hosts for cell in _duel(race, PYTHON, PLAIN, host)] for race in races]
     columns = [title for host in hosts for title in (f"ours, {host}", "plain", "ratio")]
-    return _markdown(["case", "step", *columns], rows)
+    return markdown(["case", "step", *columns], rows)
 
 
 def errors(races: Sequence[Race]) -> str:
@@ -54,7 +54,7 @@ def errors(races: Sequence[Race]) -> str:
 
     names = list(dict.fromkeys(name for race in races for name in race.results))
     rows = [_label(race) + [percent(race, name) for name in names] for race in races]
-    return _markdown(["case", "step", *names], rows)
+    return markdown(["case", "step", *names], rows)
 
 
 def memory(races: Sequence[Race]) -> str:
@@ -66,7 +66,7 @@ def memory(races: Sequence[Race]) -> str:
             if timed := [run for run in runs if run.seconds]:
                 kilobytes = max(run.instance_bytes for run in timed) / 1000
                 rows.append([model, name, f"{kilobytes:.1f}", f"{max(run.allocations_a_step for run in timed):g}"])
-    return _markdown(["model", "FMU", "kB", "allocations"], rows)
+    return markdown(["model", "FMU", "kB", "allocations"], rows)
 
 
 def _label(race: Race) -> list[str]:
@@ -88,7 +88,7 @@ def _microseconds(seconds: float) -> str:
     return f"{float(f'{1e6 * seconds:.3g}'):g}"  # three digits, with no exponent
 
 
-def _markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     table = Table(*header, box=box.MARKDOWN)
     for row in rows:
         table.add_row(*row)

@@ -5,7 +5,8 @@
    Standard input gives five lists, each as its length and then its items: the Real and the Integer start values
    (reference, value), the references of the inputs and of the outputs, and the inputs' values for one lap, a row a step.
    The host runs the lap once and prints its outputs, a line a step, then the instance's bytes and its allocations a step.
-   For each further number of seconds that it reads, it repeats the lap for that long and prints the seconds a step. */
+   For each further number of seconds that it reads, it repeats the lap for that long and prints the seconds a step.
+   For a negative number, it runs that many laps and prints the seconds of each step. */
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -127,14 +128,31 @@ static void start(Fmu *fmu, const char *guid, const char *resources) {
     CHECK(FUNCTION(fmu, fmi2ExitInitializationMode)(fmu->instance));
 }
 
-static void run(Fmu *fmu, const Lap *lap) {
+static void run_rows(Fmu *fmu, const Lap *lap, size_t first, size_t end) {
     const Ports in = lap->inputs, out = lap->outputs;
     const double h = lap->step / lap->substeps;
-    for (size_t row = 0; row < lap->rows; row++) {
+    for (size_t row = first; row < end; row++) {
         CHECK(fmu->set(fmu->instance, in.references, in.count, lap->input_rows + row * in.count));
         for (int i = 0; i < lap->substeps; i++) CHECK(fmu->step(fmu->instance, h * fmu->steps_taken++, h, fmi2True));
         CHECK(fmu->get(fmu->instance, out.references, out.count, lap->output_rows + row * out.count));
     }
+}
+
+static void run(Fmu *fmu, const Lap *lap) { run_rows(fmu, lap, 0, lap->rows); }
+
+/* The seconds of each step, a line a lap. */
+static void print_step_times(FILE *replies, Fmu *fmu, const Lap *lap, int laps) {
+    double *seconds = calloc(lap->rows, sizeof(double));
+    while (laps-- > 0) {
+        for (size_t row = 0; row < lap->rows; row++) {
+            const double began = thread_seconds();
+            run_rows(fmu, lap, row, row + 1);
+            seconds[row] = thread_seconds() - began;
+        }
+        for (size_t row = 0; row < lap->rows; row++)
+            fprintf(replies, "%.3g%c", seconds[row], row + 1 < lap->rows ? ' ' : '\n');
+    }
+    free(seconds);
 }
 
 static double seconds_a_step(Fmu *fmu, const Lap *lap, double duration) {
@@ -174,6 +192,9 @@ int main(int count, char **arguments) {
     print_outputs(replies, &lap);
     fprintf(replies, "%zu %g\n", instance_bytes, allocations);
 
-    for (double duration; scanf("%lf", &duration) == 1;) fprintf(replies, "%g\n", seconds_a_step(&fmu, &lap, duration));
+    for (double number; scanf("%lf", &number) == 1;) {
+        if (number < 0) print_step_times(replies, &fmu, &lap, -number);
+        else fprintf(replies, "%g\n", seconds_a_step(&fmu, &lap, number));
+    }
     _exit(EXIT_SUCCESS);
 }
