@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.linalg import expm
 
+from snippets import run_page
 from tirefmu import Car, Tire, Vehicle, cosimulate
 from tirefmu.core.errors import ModelError
 from tirefmu.core.slave import Slave
@@ -139,3 +140,7 @@ def test_the_fmu_answers_a_small_step_as_predicted(build_fmu, stepped, size, opt
 def test_what_cannot_be_linearized_says_why(model, arguments, words):
     with pytest.raises(ModelError, match=words):
         linearize(model, 20, **arguments)
+
+
+def test_the_docs_example(tmp_path):
+    assert run_page("docs/linearize.md", tmp_path).printed.split() == ["72.2", "60.0"]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
     from tirefmu.studies.cosimulation import cosimulate
+    from tirefmu.studies.linearization import linearize
     from tirefmu.studies.powertrain import Powertrain
 
 # Imported on first use, so that the command line starts without CasADi and FMPy.
@@ -38,6 +39,7 @@ _EXPORTS = {
     "slaves.tire": ["Tire"],
     "slaves.vehicle": ["Vehicle"],
     "studies.cosimulation": ["cosimulate"],
+    "studies.linearization": ["linearize"],
     "studies.powertrain": ["Powertrain"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
@@ -61,6 +63,7 @@ __all__ = [
     "Tire",
     "Vehicle",
     "cosimulate",
+    "linearize",
     "maths",
     "read_tire",
     "write_tir",
