@@ -22,7 +22,7 @@ from tirefmu.physics.maths import Value
 _Metaclass: Any = loader_faults.KeepsEntryScript  # as Any, or mypy takes a mix of our models for a list of objects
 
 
-class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc]
+class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, metaclass]
     """Subclass this, declare the variables as class attributes, and write `equations`.
 
     `equations`, `start`, `check` and `before_step` run once, on symbols; use the functions of `physics.maths` in them.
