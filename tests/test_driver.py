@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 from fmpy.validation import validate_fmu
 
-from tirefmu import Car, cosimulate
+from tirefmu import Car, Driver, HandlingCar, cosimulate, with_driver
 from tirefmu.export.python import write_python_fmu
 from tirefmu.files.parameters import Settings
-from tirefmu.slaves.driven import with_driver
-from tirefmu.slaves.driver import Driver
 from tirefmu.studies.driven_car import drive, rates, study_fmu
 from tirefmu.studies.fmu import Fmu
 from tirefmu.studies.paths import PathThrough
@@ -117,7 +115,7 @@ def single_track(step, speed, seconds, controller, y=0.0):
 
 @pytest.mark.parametrize(("speed", "radius"), [(20, 100), (40, -500), (4, 20), (-4, 20)])
 def test_it_holds_a_circle_with_the_textbook_steering(driver, speed, radius):
-    x, y, steering = single_track(driver(follow_path=1, path_curvature=1 / radius), speed, 15, lambda *_: {})
+    x, y, steering = single_track(driver(follow_path=1, path_curvature=1 / radius), speed, 20, lambda *_: {})
     understeer = 1400 * (1.7 / 80e3 - 1.3 / 90e3) / 3
     assert np.hypot(x[-1], y[-1] - radius) == pytest.approx(abs(radius), abs=0.02)
     assert steering[-1] == pytest.approx(15 * (3 + understeer * speed * abs(speed)) / radius, rel=0.02)
@@ -191,3 +189,26 @@ def test_values_share_a_compiled_fmu_and_structures_do_not():
     heavy.add({"mass": 2000, "rolling_model": "constant"})
     assert study_fmu(heavy.configure(DrivenCar)) == study_fmu(Settings().configure(DrivenCar))
     assert study_fmu(Driver.configured(axles=3)) != study_fmu(Driver)
+
+
+@pytest.mark.slow
+def test_fused_with_a_car_that_turns():
+    model, settings = with_driver(HandlingCar), Settings()
+    settings.add_vehicle("bmw_320i")
+    times, cruising = np.arange(0, 8, 0.02), {"target_speed": 22, "initial_velocity": 22}
+
+    along = np.arange(250.0)
+    lane = 1.75 * (np.tanh((along - 50) / 12) - np.tanh((along - 110) / 12))
+    run = drive(model, settings, times, cruising, controller=PathThrough(along, lane))
+    assert abs(run["lateral_acceleration"]).max() > 3.5
+    assert run["y"] == pytest.approx(np.interp(run["x"], along, lane), abs=0.2)
+    assert run["velocity"] == pytest.approx(22, abs=0.5 * KMH)
+
+    for speed in (20, -4):
+        circle = {"target_speed": speed, "initial_velocity": speed, "follow_path": 1, "path_curvature": 1 / 60}
+        run = drive(model, settings, np.array([0.0, 30.0]), circle)
+        assert np.hypot(run["x"][-1], run["y"][-1] - 60) == pytest.approx(60, abs=0.02)
+
+    run = drive(model, settings, np.array([0.0, 2.0]), cruising | {"steering_command_rate": 0.1})
+    assert run["steering_wheel_angle"] == pytest.approx([0, 0.2])
+    assert run["yaw_rate"][-1] > 0.05

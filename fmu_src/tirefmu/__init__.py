@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from tirefmu.slaves.car import Car
     from tirefmu.slaves.cornering_tire import CorneringTire
     from tirefmu.slaves.cornering_vehicle import CorneringVehicle
+    from tirefmu.slaves.driven import with_driver
+    from tirefmu.slaves.driver import Driver
     from tirefmu.slaves.handling_car import HandlingCar
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
@@ -35,6 +37,8 @@ _EXPORTS = {
     "slaves.car": ["Car"],
     "slaves.cornering_tire": ["CorneringTire"],
     "slaves.cornering_vehicle": ["CorneringVehicle"],
+    "slaves.driven": ["with_driver"],
+    "slaves.driver": ["Driver"],
     "slaves.handling_car": ["HandlingCar"],
     "slaves.tire": ["Tire"],
     "slaves.vehicle": ["Vehicle"],
@@ -49,6 +53,7 @@ __all__ = [
     "CorneringTire",
     "CorneringVehicle",
     "Count",
+    "Driver",
     "ForceLaw",
     "HandlingCar",
     "Input",
@@ -66,6 +71,7 @@ __all__ = [
     "linearize",
     "maths",
     "read_tire",
+    "with_driver",
     "write_tir",
 ]
 

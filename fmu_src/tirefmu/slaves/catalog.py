@@ -4,9 +4,13 @@ from tirefmu.core.slave import Slave
 from tirefmu.slaves.car import Car
 from tirefmu.slaves.cornering_tire import CorneringTire
 from tirefmu.slaves.cornering_vehicle import CorneringVehicle
+from tirefmu.slaves.driven import with_driver
+from tirefmu.slaves.driver import Driver
 from tirefmu.slaves.handling_car import HandlingCar
 from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.vehicle import Vehicle
 
 DEFAULT_MODELS: tuple[type[Slave], ...] = (Tire, Vehicle, Car)
 MODELS = {model.__name__: model for model in (*DEFAULT_MODELS, CorneringTire, CorneringVehicle, HandlingCar)}
+_DRIVEN_CARS = [with_driver(model) for model in MODELS.values() if issubclass(model, Car)]
+MODELS |= {model.__name__: model for model in (Driver, *_DRIVEN_CARS)}

@@ -1,11 +1,10 @@
 """Any of the cars with the Driver inside, in one FMU."""
 
-from functools import cache
 from typing import Any
 
 from tirefmu.core.slave import Slave
-from tirefmu.core.variables import Choice, Input, Memory, Parameter, State
-from tirefmu.physics.maths import Value, maximum, sign, where
+from tirefmu.core.variables import Input, Memory, Output, Parameter, State, Switch
+from tirefmu.physics.maths import Value, minimum, sign, where
 from tirefmu.physics.speed_control import slip_relief
 from tirefmu.slaves.driver_controls import Pedals, Steering
 
@@ -24,7 +23,12 @@ DESCRIPTION = """{car} with its Driver, in one FMU: targets in, motion out. It t
 class Driven(Pedals):
     """Traction control, and what drives the wheels."""
 
-    powertrain = Choice("What turns the wheels: the driver's torques, or only the host's", "ideal", "outside")
+    powertrain_torque = Input("N.m", "An outside powertrain's drive torque, at all wheels together")
+    powertrain_brake_torque = Input("N.m", "Its friction brake torque, at all wheels together", at_least=0.0)
+    powertrain_speed = Output("rad/s", "Speed of the driven axles, as a powertrain sees it", display="rpm")
+
+    driver_drives = Switch("The driver's drive torque goes to the wheels; off for an outside powertrain", start=True)
+    driver_brakes = Switch("The driver's brake torque goes to the wheels", start=True)
     slip_limit = Parameter("1", "Slip that traction control and anti-lock keep; 0 is off", at_least=0.0, display="%")
 
     elapsed = State("s", "Time since the step began, in co-simulation")
@@ -35,26 +39,38 @@ class Driven(Pedals):
         super().equations()  # type: ignore[misc]
         target = self.target_speed + self.target_acceleration * self.elapsed
         mass, radius = self.laden.mass, self.wheel_height
-        drives, brakes = self.work_pedals(target, mass, radius)
-
-        ideal = self.powertrain == Driven.powertrain["ideal"]
-        drives = [drive * self._traction(j, sign(drive)) for j, drive in enumerate(drives)]
-        self._add("axle_torque", [where(ideal, drive, 0.0) for drive in drives])
-        braking = 0.0
-        for side in SIDES:
-            eased = [brake / 2 * self._relief(side, j, -sign(self.velocity)) for j, brake in enumerate(brakes)]
-            self._add(f"brake_torque_{side}", [where(ideal, brake, 0.0) for brake in eased])
-            self._add(f"drive_speed_{side}", [where(ideal, self.wheel_speed_demand, 0.0)] * self.axles)
-            braking += sum(eased)
-        self.learn_speed(target, sum(drives), braking, mass * radius)
+        self.work_pedals(target, mass, radius)
+        self.learn_speed(target, self._drive_wheels(), self._brake_wheels(), mass * radius)
         self.der.elapsed = self.stepping
         super().equations()  # type: ignore[misc]
+
+    def _drive_wheels(self: Any) -> Value:
+        """Returns what traction control leaves of the driver's demand."""
+        demand, drives, shares = self.drive_torque_demand, self.driver_drives == 1, self.drive_shares
+        eased = [demand * share * self._traction(j, sign(demand)) for j, share in enumerate(shares)]
+        own = [where(drives, torque, 0.0) for torque in eased]
+        self._add("axle_torque", own)
+        self._add("axle_torque", [share * self.powertrain_torque for share in shares])
+        for side in SIDES:
+            self._add(f"drive_speed_{side}", [where(drives, self.wheel_speed_demand, 0.0)] * self.axles)
+        self.powertrain_speed = sum(share * speed for share, speed in zip(shares, self.axle_speed, strict=True))
+        return sum(eased)
+
+    def _brake_wheels(self: Any) -> Value:
+        """Returns what anti-lock leaves of the driver's demand."""
+        torque = where(self.driver_brakes == 1, self.brake_torque_demand, 0.0) + self.powertrain_brake_torque
+        kept = 0.0
+        for side in SIDES:
+            shares = [s / 2 * self._relief(side, j, -sign(self.velocity)) for j, s in enumerate(self.brake_shares)]
+            self._add(f"brake_torque_{side}", [share * torque for share in shares])
+            kept += sum(shares)
+        return kept * self.brake_torque_demand
 
     def _add(self, name: str, values: list[Value]) -> None:
         setattr(self, name, [own + value for own, value in zip(getattr(self, name), values, strict=True)])
 
     def _traction(self, axle: int, direction: Value) -> Value:
-        return 1 - maximum(*(1 - self._relief(side, axle, direction) for side in SIDES))
+        return minimum(*(self._relief(side, axle, direction) for side in SIDES))
 
     def _relief(self, side: str, axle: int, direction: Value) -> Value:
         slip, friction = getattr(self, f"slip_{side}")[axle], getattr(self, f"road_friction_{side}")[axle]
@@ -88,7 +104,6 @@ class DrivenAndSteered(Steering, Driven):
         self.steering_wheel_angle = self.steering_command + self.steering_command_rate * self.elapsed + self.hands
 
 
-@cache
 def with_driver(car: type[Slave]) -> type[Slave]:
     """`with_driver(Car)` is the model DrivenCar."""
     mixin = DrivenAndSteered if hasattr(car, "steering_wheel_angle") else Driven

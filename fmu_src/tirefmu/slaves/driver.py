@@ -1,8 +1,8 @@
 """Driver: targets and the car's motion in, pedals, torques and steering out."""
 
 from tirefmu.core.slave import Slave
-from tirefmu.core.variables import Input, Output, Parameter
-from tirefmu.slaves import vehicle  # not the class: pythonfmu would take it for this file's model
+from tirefmu.core.variables import Input, Output
+from tirefmu.slaves import turning_body, vehicle  # not the classes: pythonfmu would take one for this file's model
 from tirefmu.slaves.driver_controls import Pedals, Steering
 
 
@@ -44,11 +44,13 @@ class Driver(Pedals, Steering, Slave):
     wheel_radius = vehicle.Vehicle.wheel_radius
     axle_x = vehicle.Vehicle.axle_x
     com_x = vehicle.Vehicle.com_x
-    steering_ratio = Parameter("1", "Steering wheel angle over mean road wheel angle", start=15.0, above=0.0)
+    steering_ratio = turning_body.TurningBody.steering_ratio
 
     def equations(self) -> None:
         target = self.target_speed
-        self.axle_torque, self.brake_torque = self.work_pedals(target, self.mass, self.wheel_radius)
+        self.work_pedals(target, self.mass, self.wheel_radius)
+        self.axle_torque = [share * self.drive_torque_demand for share in self.drive_shares]
+        self.brake_torque = [share * self.brake_torque_demand for share in self.brake_shares]
         self.learn_speed(target, self.drive_torque_demand, self.brake_torque_demand, self.mass * self.wheel_radius)
         self.steering_wheel_angle = self.steering_command + self.hands
         self.follow_the_path()

@@ -39,8 +39,8 @@ class Pedals:
 
     speed_trim = State("m/s2", "Acceleration that the driver has learnt to add", within=1e-3, relative=1e-3)
 
-    def work_pedals(self: Any, target: Value, mass: Value, radius: Value) -> tuple[list[Value], list[Value]]:
-        """Each axle's drive torque and brake torque."""
+    def work_pedals(self: Any, target: Value, mass: Value, radius: Value) -> None:
+        """Assign the pedals and the demands, for a car of this mass on wheels of this radius."""
         v, per_acceleration = self.velocity, mass * radius
         one_g = per_acceleration * self.gravity
         most_drive = where(self.max_drive_torque > 0, self.max_drive_torque, one_g)
@@ -62,7 +62,7 @@ class Pedals:
             where(self.follows_speed, where(self.holds, held, followed), command)
             for followed, held, command in zip(following, holding, commanded, strict=True)
         )
-        self.torque_demand = direction * (propelling - braking)
+        self.torque_demand = where(self.follows_speed, per_acceleration * wanted, direction * (propelling - braking))
 
         propelling, braking = minimum(propelling, available), minimum(braking, most_brake)
         regenerating = speed_control.regeneration(self.regen_fraction * braking, available, v)
@@ -70,16 +70,20 @@ class Pedals:
         self.drive_torque_demand = direction * propelling - regenerating
         self.brake_torque_demand = braking - absolute(regenerating)
         self.wheel_speed_demand = where(self.holds, 0.0, (target + self.speed_response_time * self.speed_trim) / radius)
-        return (
-            [share * self.drive_torque_demand for share in speed_control.axle_shares(self.drive_share, self.Fz_axle)],
-            [share * self.brake_torque_demand for share in speed_control.axle_shares(self.brake_share, self.Fz_axle)],
-        )
 
     def learn_speed(self: Any, target: Value, drive: Value, brakes: Value, per_acceleration: Value) -> None:
         """`drive` and `brakes` are the torques that the wheels do get."""
         shortfall = (self.torque_demand - drive + self.direction * brakes) / per_acceleration
         rate = speed_control.trim_rate(target - self.velocity, shortfall, self.speed_response_time)
         self.der.speed_trim = where(self.follows_speed, where(self.holds, 0.0, rate), 0.0)
+
+    @property
+    def drive_shares(self: Any) -> list[Value]:
+        return speed_control.axle_shares(self.drive_share, self.Fz_axle)
+
+    @property
+    def brake_shares(self: Any) -> list[Value]:
+        return speed_control.axle_shares(self.brake_share, self.Fz_axle)
 
     @property
     def follows_speed(self) -> Value:
