@@ -69,6 +69,7 @@ def assert_refused(folder, line, fix, member="", statement=""):
         ("self.y = int(self.k)", "maths"),
         ("self.y = [1, 2][self.k]", "maths.choose"),
         ("self.y = self.kk", "the nearest is 'k'"),
+        ("self.y = maths.sine(self.u)", "the nearest is 'sin'"),
         ("self.yy = 1", "the nearest is 'y'"),
         ("self.der.xx = 1", "the nearest is 'x'"),
         ("self.x += 1", "self.der.x"),
@@ -213,11 +214,26 @@ def test_the_same_sources_elsewhere_give_the_same_bytes(tmp_path):
     assert first.read_bytes() == second.read_bytes()
 
 
-@pytest.mark.parametrize("line", ["open('table.csv').close()", "from tirefmu import cosimulate"])
-def test_what_the_pythonfmu_fmu_cannot_carry_is_refused(tmp_path, monkeypatch, line):
+@needs_pythonfmu
+def test_importing_everything_and_tracing_numpy(tmp_path):
+    (model,) = read_models(script(tmp_path, LAG.format(member="", statement="self.y = np.sum([self.y, self.u])")))
+    run = cosimulate(write_python_fmu(model, tmp_path / "Lag.fmu"), stop_time=1, inputs={"u": 1})
+    assert run["y"][-1] == pytest.approx(2 * (1 - 1 / math.e) + 1, rel=1e-4)
+
+
+def test_a_force_law_of_the_wrong_kind(tmp_path):
+    path = script(tmp_path, "import tirefmu\nclass Flat(tirefmu.Tire):\n    def force_law(self, load): return load")
+    with pytest.raises(ModelError, match="must return what its base's does"):
+        read_models(path)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("open('table.csv').close()", "table.csv"), ("from tirefmu import cosimulate", "studies")]
+)
+def test_what_the_pythonfmu_fmu_cannot_carry_is_refused(tmp_path, monkeypatch, line, cause):
     monkeypatch.chdir(script(tmp_path, "1, 2", "table.csv").parent)
     (model,) = read_models(script(tmp_path, f"{line}\n{LAG.format(member='', statement='')}"))
-    with pytest.raises(ModelError, match="Put data in a module"):
+    with pytest.raises(ModelError, match=f"(?s){cause}.*Put data in a module"):
         write_python_fmu(model, tmp_path / "Lag.fmu")
 
 

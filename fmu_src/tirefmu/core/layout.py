@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from tirefmu.core.errors import ModelError
-from tirefmu.core.variables import Attribute, Declaration, Input, Memory, Output, Parameter, Part, State
+from tirefmu.core.variables import Attribute, Choice, Declaration, Input, Memory, Output, Parameter, Part, State
 
 
 class Derivative(Declaration):
@@ -73,6 +73,15 @@ def unknown_name(name: str, kind: str, known: Iterable[str]) -> ModelError:
     return ModelError(f"{name!r} is not {kind}" + "".join(f"; the nearest is {by_folded[n]!r}" for n in nearest))
 
 
+def as_number(name: str, declaration: Declaration, value: float | str) -> float:
+    """A choice may be given by its word."""
+    if not isinstance(value, str):
+        return float(value)
+    if not isinstance(declaration, Choice) or value not in declaration.numbers:
+        raise ModelError(f"{name} = {value!r} must be {declaration.rule}")
+    return float(declaration[value])
+
+
 class Layout:
     """Inputs, parameters, outputs, derivatives and states, which hosts see, and then memory, which they do not."""
 
@@ -88,8 +97,7 @@ class Layout:
         for kind in (Input, Parameter, Output, Derivative, State, Memory):
             for name, (declaration, start) in scalars.items():
                 if isinstance(declaration, kind):
-                    given = model.start_values.get(name, start)
-                    start = float(getattr(declaration, "numbers", {}).get(given, given))  # a choice may be a word
+                    start = as_number(name, declaration, model.start_values.get(name, start))
                     self.variables[name] = Variable(name, declaration, len(self.variables), start)
 
         self.inputs, self.parameters, self.outputs = self._of(Input), self._of(Parameter), self._of(Output)

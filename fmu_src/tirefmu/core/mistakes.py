@@ -9,6 +9,7 @@ from types import FrameType
 
 from tirefmu.core import own_code
 from tirefmu.core.errors import ModelError
+from tirefmu.core.layout import unknown_name
 
 _LIBRARIES = {own_code.ROOT, "casadi", "numpy", "scipy", "pythonfmu", *sys.stdlib_module_names}
 
@@ -63,4 +64,9 @@ def _problem(error: BaseException) -> str:
     if isinstance(error, ModelError):
         return str(error)
     fixes = (fix for words, fix in _FIXES.items() if words in str(error))
-    return next(fixes, f"{type(error).__name__}: {error}")
+    if fix := next(fixes, None):
+        return fix
+    if isinstance(error, AttributeError) and error.name and str(error).endswith(f"no attribute {error.name!r}"):
+        owner = getattr(error.obj, "__name__", type(error.obj).__name__)
+        return str(unknown_name(error.name, f"an attribute of {owner}", dir(error.obj)))
+    return f"{type(error).__name__}: {error}"

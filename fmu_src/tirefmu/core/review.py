@@ -3,7 +3,6 @@
 import re
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -97,8 +96,14 @@ def _traced(model: Any, method: str) -> str:
         values = [tracer.value(name) for name in element_names(model, output)]
         setattr(trace.model, output.name, values if output.per else values[0])
     states = trace.values(State)
-    with pointing_at_the_line(), _refusing_floats():
-        getattr(trace.model, method)(*arguments)
+    try:
+        with pointing_at_the_line(), _refusing_floats():
+            getattr(trace.model, method)(*arguments)
+    except Mistake:
+        raise
+    except Exception as error:  # in our code, on what the user's gave it
+        problem = f"{model.__name__}.{method} fails: {error}"
+        raise ModelError(f"{problem}. Each method that it overrides must return what its base's does") from error
 
     results = [rule.holds for rule in trace.rules]
     if trace.rules and method in ("equations", "start"):
@@ -131,8 +136,7 @@ def _refusing_floats() -> Iterator[None]:
             raise refusals[-1]
         return float(original(value))
 
-    with _FLOAT_LOCK, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", category=FutureWarning, module="casadi")  # on NumPy calls that it does trace
+    with _FLOAT_LOCK:
         original, casadi.SX.__float__ = casadi.SX.__float__, to_float
         try:
             yield
@@ -150,19 +154,11 @@ def _watch(twin: Any, method: str, is_part: bool) -> None:
     declared = {name: found for name, found in attributes(model).items() if isinstance(found, Declaration)}
     states = {name: found for name, found in declared.items() if isinstance(found, State)}
 
-    def unknown(name: str) -> ModelError:
-        return ModelError(
-            f"{unknown_name(name, f'a variable of {model.__name__}', declared)}. Declare it on the class, or use a "
-            "local name: `self` keeps nothing else from one step to the next"
-        )
-
-    def get(self: Any, name: str) -> Any:
-        raise AttributeError(str(unknown(name)))
-
     def assign(self: Any, name: str, value: Any) -> None:
         if is_users(sys._getframe(1).f_globals.get("__name__", "")):
             if name not in declared:
-                raise unknown(name)
+                unknown = unknown_name(name, f"a variable of {model.__name__}", declared)
+                raise ModelError(f"{unknown}. Declare it on the class, or use a local name: `self` keeps nothing else")
             if not isinstance(declared[name], METHODS[method] + ((Input,) if is_part else ())):
                 places = " or ".join(other for other, kinds in METHODS.items() if isinstance(declared[name], kinds))
                 fix = f"Assign it in {places}" if places else "Use a local name"
@@ -172,6 +168,9 @@ def _watch(twin: Any, method: str, is_part: bool) -> None:
         object.__setattr__(self, name, value)
 
     class Rates:
+        def __getattr__(self, name: str) -> Any:
+            raise AttributeError(f"self.der.{name} has not been assigned")
+
         def __setattr__(self, name: str, value: Any) -> None:
             if name not in states:
                 raise unknown_name(name, f"a State of {model.__name__}", states)
@@ -181,8 +180,7 @@ def _watch(twin: Any, method: str, is_part: bool) -> None:
             vars(self)[name] = value
 
     twin.der = Rates()
-    members = {"__getattr__": get, "__setattr__": assign, "__doc__": ""}
-    twin.__class__ = type(model.__name__, (model,), members)
+    twin.__class__ = type(model.__name__, (model,), {"__setattr__": assign})
 
 
 def _review_value(model: type, declared: Declaration, value: Any) -> None:

@@ -14,9 +14,9 @@ from tirefmu.core import loader_faults
 from tirefmu.core.description import describe, fmi_attributes, identity
 from tirefmu.core.errors import ModelError
 from tirefmu.core.interpreter import Interpreter
-from tirefmu.core.layout import element_names, layout_of, unknown_name
+from tirefmu.core.layout import as_number, element_names, layout_of, unknown_name
 from tirefmu.core.review import review
-from tirefmu.core.variables import Choice, Declaration
+from tirefmu.core.variables import Declaration
 from tirefmu.physics.maths import Value
 
 _Metaclass: Any = loader_faults.KeepsEntryScript  # as Any, or mypy takes a mix of our models for a list of objects
@@ -105,12 +105,7 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
 
     def __setitem__(self, name: str, value: float | str) -> None:
         variable = self._variable(name)
-        if isinstance(value, str):
-            words = variable.declaration.numbers if isinstance(variable.declaration, Choice) else {}
-            if value not in words:
-                raise ModelError(f"{name} = {value!r} must be {variable.declaration.rule}")
-            value = words[value]
-        self._interpreter.set(variable.slot, float(value))
+        self._interpreter.set(variable.slot, as_number(name, variable.declaration, value))
 
     def _variable(self, name: str) -> Any:
         if name not in self._layout.variables:

@@ -37,6 +37,8 @@ def write_python_fmu(model: type[Slave], path: Path) -> Path:
         *sorted(path for folder in BUNDLED_FOLDERS for path in (root / folder).rglob("*.py")),
     ]
     sources = {path.relative_to(root).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    carried = [name for name in tirefmu.__all__ if tirefmu._HOMES[name].startswith(BUNDLED_FOLDERS)]
+    sources["__init__.py"] += f"\n__all__ = {carried}\n"  # for `import *`
     own_package = own_code.package_of(model.__module__)
     own = _own_sources(own_package) if own_package else {}
     script = templates.get_template("entry_script.py.jinja").render(
