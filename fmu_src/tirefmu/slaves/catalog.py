@@ -13,4 +13,4 @@ from tirefmu.slaves.vehicle import Vehicle
 DEFAULT_MODELS: tuple[type[Slave], ...] = (Tire, Vehicle, Car)
 MODELS = {model.__name__: model for model in (*DEFAULT_MODELS, CorneringTire, CorneringVehicle, HandlingCar)}
 _DRIVEN_CARS = [with_driver(model) for model in MODELS.values() if issubclass(model, Car)]
-MODELS |= {model.__name__: model for model in (Driver, *_DRIVEN_CARS)}
+MODELS |= {"Driver": Driver} | {model.__name__: model for model in _DRIVEN_CARS}
