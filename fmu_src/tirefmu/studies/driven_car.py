@@ -8,21 +8,34 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 import tirefmu
 from tirefmu.core.compiler import cache_folder, host_target
+from tirefmu.core.errors import ModelError
 from tirefmu.core.slave import Slave
 from tirefmu.files.parameters import Settings
+from tirefmu.studies.cosimulation import Array, Controller, Parameters, settings_from
 from tirefmu.studies.fmu import Fmu, Instance
 
-Array = NDArray[np.float64]
-Controller = Callable[[float, dict[str, float]], Mapping[str, float]]
+Vehicle: TypeAlias = Settings | Parameters | Sequence[Parameters]
+"""A vehicle file, a preset or a table of that form; or a list of them, of which later ones win."""
 
 _SOURCE_FOLDERS = ("physics", "core", "slaves", "export")
+
+
+class Stopped(ModelError):
+    """A run that failed on its way. `run` holds what it had recorded."""
+
+    def __init__(self, message: str, run: dict[str, Array] | None = None) -> None:
+        super().__init__(message)
+        self.run = run or {}
+
+
+def settings_of(vehicle: Vehicle) -> Settings:
+    return vehicle if isinstance(vehicle, Settings) else settings_from(vehicle, axles=0)
 
 
 def study_fmu(configured: type[Slave]) -> Path:
@@ -105,18 +118,25 @@ def drive(
         results = np.empty((len(times), len(names)))
         results[0] = latest = read()
         done = 1
+
+        def recorded() -> dict[str, Array]:
+            return {"time": times[:done], **dict(zip(names, results[:done].T, strict=True))}
+
         for row in table:
             time, step, *values = row.tolist()
             write(values)
             if controller:
-                commands = controller(time, dict(zip(names, latest, strict=True)))
+                commands = controller(time, dict(zip(names, latest, strict=True))) or {}
                 writers(tuple(commands))(list(commands.values()))
-            car.step(time, step)
+            try:
+                car.step(time, step)
+            except ModelError as error:
+                raise Stopped(str(error), recorded()) from None
             results[done] = latest = read()
             done += 1
             if until and until(dict(zip(names, latest, strict=True))):
                 break
-    return {"time": times[:done], **dict(zip(names, results[:done].T, strict=True))}
+    return recorded()
 
 
 def rates(times: Array, values: Array) -> Array:
