@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from tirefmu import __version__
-from tirefmu.cli import build, tire
+from tirefmu.cli import build, suspension, tire
 from tirefmu.core.errors import ModelError
 
-SUBCOMMANDS = (build, tire)
+SUBCOMMANDS = (build, suspension, tire)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,6 +14,8 @@ from tirefmu.core.slave import Slave
 from tirefmu.core.variables import Count, Declaration, Input, Parameter, Part
 from tirefmu.files.presets import find_file
 from tirefmu.files.quantities import number_for
+from tirefmu.files.suspension_tables import AXLES, SuspensionTables, take_suspensions
+from tirefmu.files.suspension_values import Suspensions
 from tirefmu.files.tir import is_tir, read_tir
 from tirefmu.files.tire_tables import read_table_law
 from tirefmu.slaves.car import INPUTS_OF_A_WHEEL
@@ -54,6 +56,7 @@ class Settings:
         """By FMI name. A tire's own name (`radius`) is for every tire, and `tire[2].radius` for one axle's."""
         self._tire_files: dict[int | None, _TireFile] = {}
         """Those that choose a law, by their axle. None stands for every axle."""
+        self._suspension_tables = SuspensionTables()
         self._axles: int | None = None
         self._lengths: dict[str, int] = {}
         self._indices: dict[str, int] = {}
@@ -93,13 +96,15 @@ class Settings:
         tires = table.pop("tire", {})
         if isinstance(tires, list):
             self._lengths["tire"] = len(tires)
+        if suspensions := take_suspensions(table):
+            self._suspension_tables.add(_flattened(suspensions))
         entries = list(_flattened(table))
         for axle, tire in enumerate(tires, 1) if isinstance(tires, list) else [(None, tires)]:
             own = dict(tire) if isinstance(tire, Mapping) else {"file": tire}
             if "file" in own:
                 self.add_tire(str(own.pop("file")), axle, beside)
             entries += _flattened(own, _tire_prefix(axle))
-        return self._add_entries(entries)
+        return self._add_entries(entries) | ({"suspension"} if suspensions else set())
 
     def _add_entries(self, entries: Iterable[tuple[str, Any]]) -> set[str]:
         added: dict[str, float] = {}
@@ -122,7 +127,7 @@ class Settings:
         if parts and parts["tire"] and name not in tire:
             raise unknown_name(name, "a parameter or input of a tire", tire)
         if not parts or name not in tire | body:
-            raise unknown_name(name, "a parameter or input of any model", [*tire, *body, "axles", "tire"])
+            raise unknown_name(name, "a parameter or input of any model", [*tire, *body, "axles", "tire", "suspension"])
         if parts["axle"] and parts["element"]:
             raise ModelError(f"{key} has two indices")
         index = parts["axle"] or parts["element"]
@@ -173,6 +178,8 @@ class Settings:
             values.setdefault("wheel_radius", fmean(radius or tire_radius for radius in radii))
         elif "wheel_radius" in values:
             values["radius"] = values["wheel_radius"]
+        if self._suspension_tables.of_axle and "track_width" in names:
+            values = self.suspensions().start_values() | values
         values |= self.law(axle).tables
         for j in range(1, self.axles + 1):
             values |= {f"tire[{j}].{name}": x for name, x in self.law(j).tables.items()}
@@ -181,6 +188,12 @@ class Settings:
             if keys := [key for key in (f"tire[{axle}].{name}", name, _tire_name(name)) if key in values]:
                 found[name] = values[keys[0]]
         return found
+
+    def suspensions(self) -> Suspensions:
+        if not self._suspension_tables.of_axle or self.axles != len(AXLES):
+            raise ModelError("suspensions need a vehicle with two axles, and a [[suspension]] table for each")
+        names = [f"tire[{j}].radius" for j in AXLES]
+        return Suspensions(self._suspension_tables, self.values | self.start_values(names))
 
     def _refuse_other_laws(self, names: set[str], lone_axle: int) -> None:
         for prefix, axle in {"": lone_axle, **{f"tire[{j}].": j for j in range(1, self.axles + 1)}}.items():
@@ -205,6 +218,8 @@ class Settings:
 
     def reaches(self, model: type[Slave], names: Iterable[str]) -> bool:
         """Whether any of these settings changes the model."""
+        if "suspension" in names:
+            return hasattr(model, "steering_ratio")
         alone = Settings([model])
         alone.values = {name: self.values[name] for name in names}
         alone.add({"axles": self.axles})
