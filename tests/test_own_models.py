@@ -151,8 +151,8 @@ def test_arrays_choices_and_text_with_no_inputs(tmp_path):
             start_values = {"mode": "off"}
             mode = Choice("Mode", "off", "leaking")
             mass = Parameter("V", 'Größe "*a*" <script> | */ %s\n??/', start=lambda j, n: j, per="cells")
-            voltage = Output("V", "Voltage", per="cells")
-            charge = State("A.s", "Charge", per="cells")
+            voltage = Output("mV", "Voltage", per="cells")
+            charge = State("A.h", "Charge", per="cells")
 
             def start(self):
                 self.charge = self.mass

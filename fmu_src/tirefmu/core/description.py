@@ -3,6 +3,7 @@
 import inspect
 import uuid
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
@@ -110,7 +111,8 @@ def _add_units(parent: Element, layout: Layout) -> None:
             displays[unit][display] = None
     for unit, names in displays.items():
         element = SubElement(parent, "Unit", name=unit)
-        SubElement(element, "BaseUnit", _as_text(base_unit(unit)))
+        with suppress(ModelError):  # a user's rpm or A.h goes by its name alone, which FMI allows
+            SubElement(element, "BaseUnit", _as_text(base_unit(unit)))
         for name in names:
             _, factor, offset = DISPLAY_UNITS[name]
             SubElement(element, "DisplayUnit", _as_text({"name": name, "factor": factor, "offset": offset or None}))
