@@ -43,7 +43,7 @@ def test_vehicle_with_tires_has_the_ports_of_car_and_its_results(build_fmu):
         ({"inputs": {"wind_speed": [0, 1]}}, "has 2 values, and 'time' has 0"),
         ({"inputs": {"wind_speed": np.nan}}, "wind_speed = nan"),
         ({"parameters": {"com_x": 9}}, "com_x = 9"),
-        ({"parameters": "truck"}, "3 values, but the vehicle has 2 axles"),
+        ({"parameters": "truck"}, "for each of the 2 axles, not 3"),
         ({"step": 0}, "above 0"),
         ({"step": 1e-9}, "more than 10,000,000 steps"),
         ({"master": "jacoby"}, "the nearest is 'jacobi'"),

@@ -97,12 +97,13 @@ def test_it_slides_only_when_the_slope_beats_the_grip(five, step, friction, slid
     assert run["velocity"][-1] < -0.2 if slides else abs(run["velocity"][-1]) < 1e-3
 
 
-def test_the_body_gets_the_wheels_impulse_at_alternating_steps(five):
+@pytest.mark.parametrize("start", [0.0, 0.909, 1.009])
+def test_the_body_gets_the_wheels_impulse_at_alternating_steps(five, start):
     run = cosimulate(
         *five,
         stop_time=10,
         step=[0.1, 0.001],
-        inputs={"time": [4.04, 4.04], "axle_torque[1]": [900, 0]},
+        inputs={"axle_torque[1]": lambda time: 900 * (start - 1e-4 < time < start + 4.0399)},
         parameters={"frontal_area": 0, "inertia": 10},
     )
     assert run["velocity"][-1] == approx(900 / 0.3 * 4.04 / (1400 + 40 / 0.09), rel=2e-3)

@@ -39,7 +39,7 @@ def html_page(model: type[Slave]) -> str:
 
 
 def _group(model: Any, variable: Variable) -> str:
-    """Parameters are grouped by the class of coefficients that declares them."""
+    """Parameters are grouped by the class of coefficients that declares them: its heading, and then its equations."""
     prefix, dot, _ = variable.name.partition("].")
     if dot:
         parts = (getattr(model, name) for name in dir(model))
@@ -47,7 +47,7 @@ def _group(model: Any, variable: Variable) -> str:
         model = model.part_models.get(f"{prefix}]", declared)
     owner = next(cls for cls in model.__mro__ if variable.declaration.name in vars(cls))
     title = f"Parameters of each {model.__name__}" if dot else "Parameters"
-    return title if issubclass(owner, Slave) or not owner.__doc__ else f"{title}: {owner.__doc__}"
+    return title if issubclass(owner, Slave) or not owner.__doc__ else f"{title}: {inspect.getdoc(owner)}"
 
 
 def _as_text(description: str) -> str:

@@ -44,7 +44,8 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
     x points forward. Speeds, torques and forces are positive forward, and slip is positive when driving.
 
         slip = clamp((r ω - v) / max(|v|, VXLOW), KPUMIN, KPUMAX)
-        Fx = Fz D sin(C atan(B slip - E (B slip - atan(B slip))))
+        MF(x; B, C, D, E) = D sin(C atan(B x - E (B x - atan(B x))))
+        Fx = MF(slip; ...), with the coefficients of the force law
         inertia dω/dt = axle_torque - r Fx - brake
         hub_force = Fx - rolling resistance
         reaction_torque = r Fx + brake
@@ -59,7 +60,8 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
         Fx = stiffness deflection + damping d(deflection)/dt
 
     In co-simulation, `hub_force` and `reaction_torque` are means over the step just taken, so that the FMU that gets
-    them gets the right impulse. A Tire can hold a vehicle in another FMU at steps of up to 0.125 s; Car takes any step.
+    them gets the right impulse. At uneven steps, `hub_force` is the mean over the longest recent one. A Tire can hold
+    a vehicle in another FMU at steps of up to 0.125 s; Car takes any step.
     """
 
     Fz = Input("N", "Vertical load, positive when it presses the tire on the road", start=3000.0)

@@ -4,7 +4,16 @@ from tirefmu.core.variables import Parameter
 
 
 class PeakLaw:
-    """force law `peak`"""
+    """force law `peak`
+
+    The tire of Bakker, Nyborg and Pacejka (1987), scaled to peak where it is told.
+    Past z = 8 the curve keeps its shape, and the force is proportional to the load.
+
+        z = 3 Fz/rated_load                   x = 100 slip 11.030/peak_slip_percent
+        C = 1.65                              D = -21.3 z² + 1144 z
+        E = -0.006 z² + 0.056 z + 0.486       B = (49.6 z² + 226 z) exp(-0.069 z)/(C D)
+        Fx = peak_force/3240.3 MF(x; B, C, D, E)
+    """
 
     rated_load = Parameter("N", "Load at which the peak is given", start=3000.0, above=0.0)
     peak_force = Parameter("N", "Highest force under the rated load", start=3500.0, above=0.0)
@@ -12,7 +21,11 @@ class PeakLaw:
 
 
 class ConstantLaw:
-    """force law `constant`"""
+    """force law `constant`
+
+    Fx = Fz MF(slip; B, C, D, E). Usual values are 10, 1.9, 1, 0.97 on a dry road; 12, 2.3, 0.82, 1 on a wet one;
+    5, 2, 0.3, 1 on snow; and 4, 2, 0.1, 1 on ice.
+    """
 
     B = Parameter("1", "Stiffness factor", start=10.0, above=0.0)
     C = Parameter("1", "Shape factor", start=1.9, above=0.0)
@@ -21,7 +34,16 @@ class ConstantLaw:
 
 
 class LoadDependentLaw:
-    """force law `load_dependent`"""
+    """force law `load_dependent`
+
+    Pure longitudinal slip of Magic Formula 5.2 and 6.1. Both shifts fade out below `VXLOW`.
+
+        dfz = Fz/(LFZO FNOMIN) - 1        dp = pressure/NOMPRES - 1        x = slip + (PHX1 + PHX2 dfz) LHX
+        C = PCX1 LCX                      D = Fz (PDX1 + PDX2 dfz)(1 + PPX3 dp + PPX4 dp²) LMUX
+        B = Fz (PKX1 + PKX2 dfz) exp(PKX3 dfz)(1 + PPX1 dp + PPX2 dp²) LKX/(C D)
+        E = min(1, (PEX1 + PEX2 dfz + PEX3 dfz²)(1 - PEX4 sgn x) LEX)
+        Fx = MF(x; B, C, D, E) + Fz (PVX1 + PVX2 dfz) LVX LMUX
+    """
 
     FNOMIN = Parameter("N", "Nominal load, of the radius model too", start=4000.0, above=0.0)
     PCX1 = Parameter("1", "Shape factor", start=1.685, above=0.0)
@@ -52,7 +74,12 @@ class LoadDependentLaw:
 
 
 class LoadAndSpeedRadius:
-    """radius model `load_and_speed`"""
+    """radius model `load_and_speed`
+
+    With cz = `VERTICAL_STIFFNESS` (1 + `PFZ1` (`pressure`/`NOMPRES` - 1)):
+
+        r = radius (Q_RE0 + Q_V1 (ω radius/LONGVL)²) - FNOMIN/cz (DREFF atan(BREFF Fz/FNOMIN) + FREFF Fz/FNOMIN)
+    """
 
     Q_RE0 = Parameter("1", "Free radius at rest, over radius", start=0.99, above=0.0)
     Q_V1 = Parameter("1", "Growth of the radius with speed", start=0.008, at_least=0.0)
@@ -65,7 +92,18 @@ class LoadAndSpeedRadius:
 
 
 class RollingResistance:
-    """rolling resistance"""
+    """rolling resistance
+
+    A force on the hub, times tanh(4 v/`rolling_threshold`). With p = `pressure`, F0 = `rolling_FNOMIN` and
+    V0 = `rolling_LONGVL`:
+
+        constant        rolling_coefficient Fz
+        j2452           p^alpha Fz^beta (A + B |v| + C v²)
+        magic_formula   F0 LMY (QSY1 + QSY2 Fx/F0 + QSY3 |v/V0| + QSY4 (v/V0)⁴) (Fz/F0)^QSY7 (p/NOMPRES)^QSY8
+
+    The `j2452` start values are those of Engee's tire block, and far above a real tire's. They are for Pa, N and
+    m/s, whereas SAE J2452 states its coefficients for kPa, N and km/h.
+    """
 
     rolling_threshold = Parameter("m/s", "Speed over which the resistance builds up", start=0.001, above=0.0)
     pressure = Parameter("Pa", "Inflation pressure", start=250000.0, above=0.0, display="bar")

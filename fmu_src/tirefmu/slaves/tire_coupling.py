@@ -16,7 +16,8 @@ class CoupledTire:
     last_hub_velocity = Memory("hub_velocity in the step before")
     was_unloaded = Memory("1 if Fz was 0 in the step before")
     hub_responds = Memory("1 once the hub's speed has changed: it is a body, not a test rig")
-    coupling_step = Memory("H, the longest recent step; 0 unless the hub responds")
+    longest_step = Memory("The longest recent step")
+    coupling_step = Memory("H: that step if the hub responds, else 0")
     holding = Memory("From 0 for a wheel that follows its hub to 1 for one that holds it")
     arriving = Memory("1 while the brake is bringing the hub to rest")
     earlier_share = Memory("The share of H that lies before this step")
@@ -43,10 +44,13 @@ class CoupledTire:
         last_v = where(starting, v, self.last_hub_velocity)
 
         self.hub_responds = any_of(self.hub_responds == 1, v != last_v)
-        may_respond = any_of(self.hub_responds, all_of(negation(self.torque_driven), v == 0))
-        coupled = all_of(self.hold_at_standstill == 1, may_respond)
-        H = self.coupling_step = where(coupled, coupling.longest_recent_step(self.coupling_step, step), 0.0)
-        self.earlier_share, self.earlier_force = coupling.share_before(step, H), self.hub_force
+        self.longest_step = coupling.longest_recent_step(self.longest_step, step)
+        # A hub that has only stood may be either. Under speed drive, a tire that waited to find out would kick it.
+        may_respond = all_of(self.hold_at_standstill == 1, any_of(self.hub_responds, v == 0))
+        coupled = all_of(may_respond, any_of(self.hub_responds, negation(self.torque_driven)))
+        H = self.coupling_step = where(coupled, self.longest_step, 0.0)
+        self.earlier_share = where(may_respond, coupling.share_before(step, self.longest_step), 0.0)
+        self.earlier_force = self.hub_force
 
         slowing = coupling.is_slowing(v, last_v, self.last_step, H)
         self.arriving = all_of(self.torque_driven, slowing, any_of(self.arriving == 1, self.holding == 0))
