@@ -1,6 +1,5 @@
 """Tire and vehicle FMUs, written as pythonfmu classes."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
@@ -79,6 +78,4 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    # This may be pythonfmu's loader, running a user's script that only imports one of our classes.
-    import_module(f"{__name__}.core.loader_faults").keep_entry_script_alive()
     return getattr(__import__(f"{__name__}.{_HOMES[name]}", fromlist=[name]), name)
