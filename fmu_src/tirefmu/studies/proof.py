@@ -59,7 +59,7 @@ class LaunchAndStop:
         for j in range(1, settings.axles + 1):
             built = settings.configure(Tire, j)()
             # Tire.fmu has axle 1's values, also where this axle keeps the default.
-            own = (name for name in built_in if isinstance(getattr(Tire, name, None), Parameter))
+            own = (name for name in built_in if isinstance(getattr(type(built), name, None), Parameter))
             self.parameters[0] |= {f"tire[{j}].{name}": built[name] for name in own}
             self.parameters[1] |= {
                 f"tire[{j}].inertia": built.inertia or Tire.inertia.start,
