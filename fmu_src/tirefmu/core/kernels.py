@@ -85,15 +85,14 @@ class Kernels:
     @cached_property
     def begin(self) -> Kernel:
         """Open a communication step, whose length the runtime has stored."""
-        inputs = casadi.vertcat(*(self.symbols[variable.slot] for variable in self.layout.inputs))
-        on_inputs = [rule for rule in self._checks if self.layout.inputs and casadi.depends_on(rule.holds, inputs)]
+        recurring_rules = [rule for rule in self._checks if self._varies(rule.holds)]
         updates = self._changed(self._before_step.values(Memory))
         for variable, value in zip(self.layout.states, self._before_step.values(State).values(), strict=True):
             updates[variable.slot] = where(absolute(value) < NEGLIGIBLE * variable.declaration.within, 0.0, value)
         updates |= dict.fromkeys(self._mean_slots, 0.0) | {self.layout.remaining: self.symbols[self.layout.step]}
         # Inputs jump at each step's start, so its first sub-step is most like the first of the step before.
         updates[self.layout.substep] = self.symbols[self.layout.opening]
-        return Kernel(updates, self._first_broken(on_inputs + self._before_step.rules))
+        return Kernel(updates, self._first_broken(recurring_rules + self._before_step.rules))
 
     @cached_property
     def usual_attempt(self) -> Kernel:
@@ -103,10 +102,7 @@ class Kernels:
         merged = casadi.vertsplit(casadi.cse(casadi.vertcat(*assumptions))) if assumptions else []
         distinct = {condition.element_hash(): condition for condition in merged}.values()
         # Those on parameters alone come first, so that they are joined once and not at each step.
-        varying = casadi.vertcat(
-            *(self.symbols[v.slot] for v in self.layout.inputs + self.layout.states + self.layout.memory)
-        )
-        usual = all_of(*sorted(distinct, key=lambda condition: casadi.depends_on(condition, varying)))
+        usual = all_of(*sorted(distinct, key=self._varies))
         return replace(self._attempt(equations, usual), is_hot=True)
 
     @cached_property
@@ -164,6 +160,11 @@ class Kernels:
     @property
     def _mean_slots(self) -> list[int]:
         return [variable.slot for variable in self.layout.outputs if variable.declaration.mean]
+
+    def _varies(self, expression: Value) -> bool:
+        """Whether it depends on more than parameters."""
+        varying = self.layout.inputs + self.layout.states + self.layout.memory
+        return bool(casadi.depends_on(expression, casadi.vertcat(*(self.symbols[v.slot] for v in varying))))
 
     def _changed(self, values: Row) -> Row:
         return {slot: value for slot, value in values.items() if not casadi.is_equal(value, self.symbols[slot])}
