@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -169,8 +170,12 @@ def test_the_table_of_stable_steps(drive):
         return np.abs(np.diff(engine["axle_torque"])).sum()
 
     def longest_stable_step(road, vehicle, master, stiffness):
-        limit, steps = 2 * variation(road, stiffness), (50, 20, 10, 5, 2, 1, 0.5, 0.2)
-        return next((str(step) for step in steps if variation(road, stiffness, vehicle, master, step) <= limit), "none")
+        def stable(step):
+            return variation(road, stiffness, vehicle, master, step) <= 1.8 * variation(road, stiffness)
+
+        # Upward, because a step longer than the shaft's period can be stable by chance.
+        steps = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50) if stable(1) else (0.2, 0.3, 0.5, 0.7)
+        return str(max(takewhile(stable, steps), default="none"))
 
     documented = table_rows("docs/powertrains.md", "road | vehicle | master")
     cases = [[road, vehicle, master] for road in ("dry", "ice") for vehicle in VEHICLES for master in MASTERS]
