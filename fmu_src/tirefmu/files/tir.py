@@ -79,7 +79,7 @@ def default_tire() -> MagicFormulaTire:
 
 
 def is_tir(path: Path) -> bool:
-    return path.suffix.lower() != ".toml"
+    return path.suffix.lower() == ".tir"
 
 
 def read_tir(path: str | Path) -> MagicFormulaTire:

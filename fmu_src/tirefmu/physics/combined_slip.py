@@ -65,7 +65,7 @@ def similarity(slip: Value, tan_angle: Value, along: ForceLaw, across: ForceLaw)
     size_x, size_y = (maximum(absolute(f), law.peak / 10 + TINY) for f, law in ((fx, along), (fy, across)))
     y = y * (gripping + (1 - gripping) * kx * size_x / (ky * size_y))
     length = sqrt(x**2 + y**2 + TINY**2)
-    share_x, share_y = absolute(x) / length, absolute(y) / length
+    share_x, share_y = sign(x) * x / length, sign(y) * y / length  # unlike `absolute`, with a slope at 0
 
     # A curve that misses the origin keeps its offset at small slip, whichever way that slip points.
     offset = 1 / (1 + total**2)

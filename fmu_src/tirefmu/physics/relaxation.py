@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tirefmu.physics.force_laws import TINY
 from tirefmu.physics.maths import Value, clamp, maximum, where
-from tirefmu.physics.slip import Softening
+from tirefmu.physics.slip import SHORTEST_MEMORY, Softening
 
 SHORTEST_LENGTH = 1e-3  # m: the Magic Formula's own lengths go to zero with the load
 
@@ -23,4 +23,6 @@ class Relaxed(NamedTuple):
 def relaxed(slip: Value, lagging: Value, length: Value, V0: Value, rolling: Value, soft: Softening) -> Relaxed:
     """`lagging` is the state s. The bypass for a long step opens from twice the speed at which the tread softens."""
     lags = where(soft.active, rolling * clamp(V0 / maximum(soft.speed, TINY) - 1, 0.0, 1.0), rolling)
-    return Relaxed(lags * lagging + (1 - lags) * slip, V0 * (slip - lagging) / maximum(length, SHORTEST_LENGTH))
+    # While bypassed, s keeps up with the slip. Otherwise an old force would come back as the tire rolls off.
+    pace = V0 / maximum(length, SHORTEST_LENGTH) + (1 - lags) / SHORTEST_MEMORY
+    return Relaxed(lags * lagging + (1 - lags) * slip, pace * (slip - lagging))
