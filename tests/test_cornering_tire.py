@@ -199,7 +199,7 @@ def test_both_runtimes_and_model_exchange_agree_through_a_reversal(built):
         assert native[name] == approx(python[name], abs=1e-9 * np.ptp(native[name]))
 
     signals = np.rec.fromarrays(np.array(list(table.values()), float), names=list(table))
-    options = {"stop_time": 3, "output_interval": 0.01, "input": signals, "relative_tolerance": 1e-7}
+    options = {"stop_time": 3, "output_interval": 0.001, "input": signals, "relative_tolerance": 1e-7}
     exchange = simulate_fmu(str(built("lopsided")), fmi_type="ModelExchange", **options)
     fine = cosimulate(built("lopsided"), stop_time=3, step=2e-4, inputs=table)
     # Near rest the force follows the inputs at once, and FMPy records it with those of the sample before.

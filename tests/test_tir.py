@@ -185,6 +185,7 @@ def test_millimetres_and_degrees(read, written, unit, pascals):
         ("[MODEL]", "[MODEL]\nTYRESIDE = 'front'", "line 2: TYRESIDE .* LEFT or RIGHT"),
         ("[MODEL]", "\0", "binary"),
         pytest.param("[MODEL]", " " * 10_000_000, "at most 10,000,000 bytes", id="too large"),
+        pytest.param("[MODEL]", "1 2\n" * 100_000, "at most 100,000 lines", id="too long"),
     ],
 )
 def test_refusals(read, old, new, message):

@@ -20,6 +20,7 @@ from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.tire_laws import Law, MagicFormulaLaw
 
 VERSIONS = {6: "5.2", 61: "6.1", 62: "6.2"}
+_MOST_LISTED = 200
 _FITTYPS = {5: 6, 6: 6, 21: 6, 51: 6, 52: 6, 61: 61, 62: 62}
 _FORMATS = r"PAC2002|MF_?0?5\w*|MF_?6\w*|USER|MF-?TYRE|MF-?SWIFT|SWIFT-TYRE"
 _WORDS = {"TYRESIDE": {"LEFT": 1.0, "RIGHT": 2.0}, "FE_METHOD": {"NO": 0.0, "YES": 1.0}}
@@ -84,7 +85,7 @@ def is_tir(path: Path) -> bool:
 
 def read_tir(path: str | Path) -> MagicFormulaTire:
     try:
-        return _Reader(list(read_lines(Path(path)))).tire()
+        return _Reader(read_lines(Path(path))).tire()
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None
     except OSError as error:
@@ -159,8 +160,9 @@ class _Reader:
         return MagicFormulaTire(c, details, tuple(self.notes), assumed, tuple(unused))
 
     def _note(self, lead: str, items: Iterable[str]) -> None:
-        if listed := ", ".join(items):
-            self.notes.append(f"{lead}: {listed}.")
+        if listed := list(items):
+            rest = f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else ""
+            self.notes.append(f"{lead}: {', '.join(listed[:_MOST_LISTED])}{rest}.")
 
     def _require_forces(self) -> None:
         if not self.values.keys() & {"PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1"}:
@@ -284,7 +286,7 @@ def _sections(tire: MagicFormulaTire) -> dict[str, list[str]]:
             key = names.get(name, name)
             sections[keys.section_of(key)].append(_row(key, text, remark))
     for line in tire.unused:
-        if line.key not in {*header, *model, *keys.UNITS}:
+        if line.key not in {*header, *model, *keys.UNITS, *keys.PAC2002_NAMES}:
             sections[line.section or "MDI_HEADER"].append(_row(line.key, line.text) if line.key else line.text)
     return sections
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from tirefmu.core.errors import ModelError
 from tirefmu.core.units import factors
 
 LARGEST_FILE = 10_000_000  # bytes
+MOST_LINES = 100_000
 
 _PSI = 6894.757293168361
 _UNIT_SIZES = {
@@ -48,7 +50,7 @@ class Line(NamedTuple):
         return value
 
 
-def read_lines(path: Path) -> Iterator[Line]:
+def read_lines(path: Path) -> list[Line]:
     """Without comments, blank lines and keys that have no value."""
     with path.open("rb") as file:
         content = file.read(LARGEST_FILE + 1)
@@ -56,9 +58,16 @@ def read_lines(path: Path) -> Iterator[Line]:
         raise ModelError(f"a .tir file may hold at most {LARGEST_FILE:,} bytes")
     if b"\0" in content:
         raise ModelError("it is binary, encrypted or UTF-16: save it as plain text in UTF-8")
+    lines = list(islice(_parse(content), MOST_LINES + 1))
+    if len(lines) > MOST_LINES:
+        raise ModelError(f"a .tir file may hold at most {MOST_LINES:,} lines besides its comments")
+    return lines
+
+
+def _parse(content: bytes) -> Iterator[Line]:
     section = ""
     for number, raw in enumerate(content.splitlines(), 1):
-        text = raw.decode("utf-8-sig", errors="replace").partition("$")[0].partition("!")[0].strip()
+        text = raw.partition(b"$")[0].partition(b"!")[0].decode(errors="replace").replace("\ufeff", "").strip()
         key, equals, value = (part.strip() for part in text.partition("="))
         if text.startswith("["):
             section = text[1:].partition("]")[0].strip().upper()
