@@ -204,6 +204,12 @@ def test_nothing_is_dropped_or_guessed_in_silence(read, written):
     assert "PYD2" in written(tire) and "UNLOADED_RADIUS" not in written(tire)
 
 
+def test_a_load_at_which_the_force_turns_round_is_noted(read):
+    tire = read(SMALLEST + "PKX2 = -40")
+    assert "slip stiffness falls to 0 at a load of 6000 N" in " ".join(tire.notes)
+    assert np.sign(tire.forces([5900, 6100], 0.01).Fx).tolist() == [1, -1]
+
+
 def test_ranges_do_not_clamp(read):
     ranged = read(SMALLEST + "KPUMAX = 0\nCAMMIN = 0\nFZMIN = 2000\nPVY3 = -0.3")
     point = (500, 0.1, 0.0, -0.05)

@@ -154,6 +154,7 @@ class _Reader:
             "The file gives no relaxation length, so the FMU uses",
             (f"relaxation_length_{axis}" for axis, name in zip("xy", lengths, strict=True) if not c[name]),
         )
+        self._note_sign_changes(c)
         details = {name: value for name, value in self.values.items() if name in keys.DETAILS}
         # The units of the other lines are unknown, so in a file that is written in SI they could not be trusted.
         unused = self.unused if self.units.are_si else [_as_comment(line) for line in self.unused]
@@ -163,6 +164,13 @@ class _Reader:
         if listed := list(items):
             rest = f" and {len(listed) - _MOST_LISTED} more" if len(listed) > _MOST_LISTED else ""
             self.notes.append(f"{lead}: {', '.join(listed[:_MOST_LISTED])}{rest}.")
+
+    def _note_sign_changes(self, c: Mapping[str, float]) -> None:
+        """Linear terms in load are fitted near the nominal one. Past their zero, the forces point the wrong way."""
+        for term, what in (("PKX", "slip stiffness"), ("PDX", "peak Fx"), ("PDY", "peak Fy")):
+            if c[f"{term}2"] and 0 < (dfz := -c[f"{term}1"] / c[f"{term}2"]) < 2:
+                load = c["FNOMIN"] * c["LFZO"] * (1 + dfz)
+                self.notes.append(f"By {term}2, the {what} falls to 0 at a load of {load:.0f} N: stay well below that.")
 
     def _require_forces(self) -> None:
         if not self.values.keys() & {"PCX1", "PDX1", "PKX1", "PCY1", "PDY1", "PKY1"}:
@@ -267,7 +275,8 @@ def write_tir(tire: MagicFormulaTire, path: str | Path, comment: str = "") -> No
 def _sections(tire: MagicFormulaTire) -> dict[str, list[str]]:
     is_6 = tire.coefficients["FITTYP"] >= 61
     names = {} if is_6 else {name: alias for alias, name in keys.PAC2002_NAMES.items()}
-    left_out = tire.assumed | (keys.ONLY_5 if is_6 else keys.ONLY_6 - names.keys())
+    foreign = keys.ONLY_5 if is_6 else keys.ONLY_6 - names.keys()
+    left_out = tire.assumed | {name for name in foreign if tire.coefficients[name] == keys.NEUTRAL[name]}
     header = {"FILE_TYPE": "'tir'", "FILE_VERSION": "3.0", "FILE_FORMAT": "'ASCII'"}
     units = {"LENGTH": "'meter'", "FORCE": "'newton'", "ANGLE": "'radians'", "MASS": "'kg'", "TIME": "'second'"}
     model = {"PROPERTY_FILE_FORMAT": "'USER'" if is_6 else "'PAC2002'"}
