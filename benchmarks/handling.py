@@ -4,6 +4,7 @@ docs/handling.md has the method.
 """
 
 import argparse
+import math
 import os
 import sys
 import tempfile
@@ -35,7 +36,8 @@ TIRES = ("constant", "mf61")
 STEPS = (0.001, 0.01)  # s
 TOLERANCE = 0.005
 STEERING_RATIO = 16.0
-STEER, PERIOD = np.radians(2.0), 2.5  # of the road wheels, and in s: 3.7 m to the side, at up to 4.5 m/s²
+STEER = math.radians(1.4)  # of the road wheels: it takes the car some 3.7 m to the side
+PERIOD, EACH_WAY = 2.5, 4.0  # s
 LAPS_IN_A_MILLION = 50
 
 
@@ -57,16 +59,17 @@ class Manoeuvre:
         return np.column_stack([np.interp(times, self.times, column) for column in self.columns.values()])
 
 
-def lane_change_steer(times: Table) -> Table:
-    """To the next lane and back, in 8 s."""
-    out, back = (np.sin(2 * np.pi * np.clip((times - start) / PERIOD, 0, 1)) for start in (0.0, 4.0))
-    return STEER * (out - back)
+def steering_rate(time: float) -> float:
+    """Of the road wheels: a sine to the next lane, and one back."""
+    way, since = divmod(time, EACH_WAY)
+    return (-1) ** way * STEER * 2 * math.pi / PERIOD * math.cos(2 * math.pi * since / PERIOD) * (since < PERIOD)
 
 
 def lane_change() -> Manoeuvre:
     """Drag and a steady torque keep the speed near 20 m/s for any number of laps."""
-    times = np.linspace(0, 8, 8001)
-    steering, torque = STEERING_RATIO * lane_change_steer(times), np.full_like(times, 100.0)
+    times = np.linspace(0, 2 * EACH_WAY, 8001)
+    turns = [steering_rate(middle) * times[1] for middle in times[1:] - times[1] / 2]
+    steering, torque = STEERING_RATIO * np.cumsum([0.0, *turns]), np.full_like(times, 100.0)
     start_values = {"initial_velocity": SPEED, "drag_coefficient": 0.35}
     return Manoeuvre(times, {"steering_wheel_angle": steering, "axle_torque[2]": torque}, start_values)
 
@@ -101,10 +104,9 @@ def build(car: str, tire: str, folder: Path) -> tuple[Contender, float]:
 
 def commonroad_pace() -> float:
     """Times real time, in the same lane change, with SciPy's odeint as its own examples use it."""
-    manoeuvre = lane_change()
-    times, rates = manoeuvre.times, np.gradient(lane_change_steer(manoeuvre.times), manoeuvre.times).tolist()
+    times = np.linspace(0, 2 * EACH_WAY, 801)
     car, began = multibody.bmw(), time.thread_time()
-    multibody.coast(car, SPEED, lambda t: rates[min(int(t / times[1]), len(rates) - 1)], times[::10], rtol=1e-4)
+    multibody.coast(car, SPEED, steering_rate, times, rtol=1e-4, atol=1e-6)
     return times[-1] / (time.thread_time() - began)
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tirefmu.slaves.car import INPUTS_OF_A_WHEEL, OUTPUTS_OF_A_WHEEL
+from tirefmu.slaves.cornering_car import MOTION_OF_A_HUB
 
 
 class Wheel(NamedTuple):
@@ -11,7 +12,7 @@ class Wheel(NamedTuple):
 
     def port(self, tire_port: str) -> str:
         """The name that Car gives to a Tire's port."""
-        renamed = {own: port for port, own in (INPUTS_OF_A_WHEEL | OUTPUTS_OF_A_WHEEL).items()}
+        renamed = {own: port for port, own in (INPUTS_OF_A_WHEEL | OUTPUTS_OF_A_WHEEL | MOTION_OF_A_HUB).items()}
         return f"{renamed.get(tire_port, tire_port)}_{self.side}[{self.axle}]"
 
 

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from tirefmu.core.errors import ModelError
 from tirefmu.files.parameters import Settings
-from tirefmu.slaves.wheels import wheels_of
+from tirefmu.slaves.cornering_tire import CorneringTire
+from tirefmu.slaves.wheels import Wheel, wheels_of
 from tirefmu.studies.fmu import Fmu, Instance
 
 MASTERS = ("jacobi", "gauss_seidel")
@@ -53,17 +54,30 @@ class VehicleOnTires:
         if "force_left[1]" not in vehicle.names("input") or "hub_force" not in tire.names("output"):
             names = f"{vehicle.description.modelName} and {tire.description.modelName}"
             raise ModelError(f"a Vehicle FMU and a Tire FMU are needed, in that order, not {names}")
+        if "lateral_force_left[1]" in vehicle.variables and "lateral_force" not in tire.variables:
+            raise ModelError(f"{vehicle.description.modelName} needs a CorneringTire, which has a lateral force")
         self._tires_first = master == "gauss_seidel"
         axles = range(1, axles_of(vehicle) + 1)
         wheels = wheels_of(len(axles))
         self._body = _instantiate(vehicle, "Vehicle", settings, tire_radius=float(tire.variables["radius"].start))
         self._tires = [_instantiate(tire, f"Tire {side}[{axle}]", settings, axle) for side, axle in wheels]
+        if "side" in tire.variables:
+            for wheel, instance in zip(wheels, self._tires, strict=True):
+                instance.set({"side": CorneringTire.side[wheel.side]})
 
-        forces = [wheel.port("hub_force") for wheel in wheels]
-        body_inputs = [name for name in vehicle.names("input") if name not in forces]
-        wired, shared = ["Fz", "hub_velocity"], ["axle_torque", "brake_torque"]
-        tire_inputs = shared + [name for name in tire.names("input") if name not in wired + shared]
         body_outputs, tire_outputs = vehicle.names("output"), tire.names("output")
+
+        def source(wheel: Wheel, tire_input: str) -> str:
+            """On a body that does not turn, every hub has the body's speed."""
+            port = wheel.port(tire_input)
+            return "velocity" if tire_input == "hub_velocity" and port not in body_outputs else port
+
+        wired = [name for name in tire.names("input") if source(wheels[0], name) in body_outputs]
+        returned = [name for name in tire_outputs if wheels[0].port(name) in vehicle.names("input")]
+        forces = [wheel.port(name) for wheel in wheels for name in returned]
+        body_inputs = [name for name in vehicle.names("input") if name not in forces]
+        shared = ["axle_torque", "brake_torque"]
+        tire_inputs = shared + [name for name in tire.names("input") if name not in wired + shared]
 
         self.inputs = dict(zip(body_inputs, self._body.reader(body_inputs)(), strict=True))
         self.inputs |= {f"{name}[{axle}]": 0.0 for axle in axles for name in shared}
@@ -77,15 +91,15 @@ class VehicleOnTires:
         self._body_input_count, self._tire_input_count = len(body_inputs), len(tire_inputs)
         self._wiring = [
             (
-                outputs.index(wheel.port("Fz")),
+                [outputs.index(source(wheel, name)) for name in wired],
                 inputs.index(f"axle_torque[{wheel.axle}]"),
                 inputs.index(wheel.port("axle_torque")),
                 instance.writer(wired + tire_inputs),
             )
             for wheel, instance in zip(wheels, self._tires, strict=True)
         ]
-        self._velocity = outputs.index("velocity")
-        self._force, self._wheel_speed = tire_outputs.index("hub_force"), tire_outputs.index("wheel_speed")
+        self._forces = [tire_outputs.index(name) for name in returned]
+        self._wheel_speed = tire_outputs.index("wheel_speed")
         self._write_body, self._read_body = self._body.writer(forces + body_inputs), self._body.reader(body_outputs)
         self._tire_readers = [instance.reader(tire_outputs) for instance in self._tires]
         self._from_body: list[float] = []
@@ -115,14 +129,14 @@ class VehicleOnTires:
         return self._collect()
 
     def _feed_body(self, inputs: Sequence[float]) -> None:
-        self._write_body([*(outputs[self._force] for outputs in self._from_tires), *inputs[: self._body_input_count]])
+        forces = [outputs[i] for outputs in self._from_tires for i in self._forces]
+        self._write_body([*forces, *inputs[: self._body_input_count]])
 
     def _feed_tires(self, inputs: Sequence[float]) -> None:
-        velocity = self._from_body[self._velocity]
-        for load, of_axle, first, write in self._wiring:
+        for sources, of_axle, first, write in self._wiring:
             torque, brake, *others = inputs[first : first + self._tire_input_count]
             torque, brake = torque + inputs[of_axle] / 2, brake + inputs[of_axle + 1] / 2
-            write([self._from_body[load], velocity, torque, brake, *others])
+            write([*(self._from_body[i] for i in sources), torque, brake, *others])
 
     def _collect(self) -> list[float]:
         self._from_body = self._read_body()
