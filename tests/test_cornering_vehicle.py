@@ -86,7 +86,7 @@ def test_apart_it_settles_in_the_same_turn(apart, build_fmu, speed):
     run = {"stop_time": 4, "parameters": ["hatchback", {"initial_velocity": speed}]}
     run["inputs"] = {"time": [0, 1], "steering_wheel_angle": [0, min(200 / speed**2, 8)]}
     split, whole = cosimulate(*apart, **run), cosimulate(build_fmu("HandlingCar"), **run)
-    for name in ("velocity", "yaw_rate", "lateral_acceleration", "lateral_force_right[1]", "slip_angle_left[2]"):
+    for name in ("velocity", "yaw_rate", "lateral_acceleration", "lateral_force_right[1]", "lateral_force_left[2]"):
         assert split[name][-100:] == approx(whole[name][-100:], rel=0.01), name
 
 
