@@ -30,6 +30,9 @@ class Driven(Pedals):
     driver_drives = Switch("The driver's drive torque goes to the wheels; off for an outside powertrain", start=True)
     driver_brakes = Switch("The driver's brake torque goes to the wheels", start=True)
     slip_limit = Parameter("1", "Slip that traction control and anti-lock keep; 0 is off", at_least=0.0, display="%")
+    select_low = Parameter(
+        "1", "1 brakes both wheels as the slipping one allows; 0 each alone", at_least=0.0, at_most=1.0, per="axles"
+    )
 
     elapsed = State("s", "Time since the step began, in co-simulation")
     stepping = Memory("1 in co-simulation")
@@ -61,13 +64,17 @@ class Driven(Pedals):
         torque = where(self.driver_brakes == 1, self.brake_torque_demand, 0.0) + self.powertrain_brake_torque
         kept = 0.0
         for side in SIDES:
-            shares = [s / 2 * self._relief(side, j, -sign(self.velocity)) for j, s in enumerate(self.brake_shares)]
+            shares = [s / 2 * self._anti_lock(side, j) for j, s in enumerate(self.brake_shares)]
             self._add(f"brake_torque_{side}", [share * torque for share in shares])
             kept += sum(shares)
         return kept * self.brake_torque_demand
 
     def _add(self, name: str, values: list[Value]) -> None:
         setattr(self, name, [own + value for own, value in zip(getattr(self, name), values, strict=True)])
+
+    def _anti_lock(self: Any, side: str, axle: int) -> Value:
+        own, lower = self._relief(side, axle, -sign(self.velocity)), self._traction(axle, -sign(self.velocity))
+        return own + self.select_low[axle] * (lower - own)
 
     def _traction(self, axle: int, direction: Value) -> Value:
         return minimum(*(self._relief(side, axle, direction) for side in SIDES))

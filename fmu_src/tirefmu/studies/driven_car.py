@@ -58,7 +58,7 @@ def _structure(model: Any) -> object:
     classes = [(cls.__module__, cls.__name__, _users_source(cls)) for cls in model.__mro__]
     members = {name: value for cls in reversed(model.__mro__) for name, value in vars(cls).items()}
     sizes = sorted((name, value) for name, value in members.items() if type(value) is int and name[0] != "_")
-    parts = sorted((name, _structure(part)) for name, part in model.part_models.items())
+    parts = sorted((name, _structure(part)) for name, part in getattr(model, "part_models", {}).items())
     return list(dict.fromkeys(classes)), sizes, parts
 
 
