@@ -29,7 +29,7 @@ def test_forces_and_moments_move_the_body_and_shift_its_loads(fmu):
     assert end["yaw_rate"] == approx(0.5 * (2000 * 1.55 - 1500 * 1.45 + 700 * 0.7 - 60) / inertia)
 
     loads = (1500 * G * cosine * np.array([1.45, 1.55]) + 0.5 * 700 * np.array([-1, 1])) / 3
-    by_links = loads / loads.sum() * [0.05, 0.15] / 0.5
+    by_links = np.array([1.45, 1.55]) / 3 * [0.05, 0.15] / 0.5
     shift = (by_links + np.array([0.75, 0.25]) * (1 - by_links.sum())) * (0.5 * 3500 + 90) / [1.6, 1.4]
     assert [end["Fz_left[1]"], end["Fz_left[2]"]] == approx(loads / 2 - shift)
     assert [end["Fz_right[1]"], end["Fz_right[2]"]] == approx(loads / 2 + shift)

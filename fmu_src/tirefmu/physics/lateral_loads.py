@@ -7,16 +7,13 @@ from tirefmu.physics.maths import Value, absolute, all_of, clamp, maximum, sign,
 
 
 def roll_shares(
-    loads: Sequence[Value], roll_stiffnesses: Sequence[Value], roll_centres: Sequence[Value], height: Value
+    mass_shares: Sequence[Value], roll_stiffnesses: Sequence[Value], roll_centres: Sequence[Value], height: Value
 ) -> list[Value]:
     """Each axle's share of the moment of a lateral force at `height`.
 
-    Its links take its part of the force, which is that of the load, at its roll centre. The springs share the rest.
+    Its links take the force of its share of the mass, at its roll centre. The springs share the rest.
     """
-    per_load = 1 / maximum(sum(loads), TINY)
-    by_links = [
-        load * per_load * (centre / maximum(height, TINY)) for load, centre in zip(loads, roll_centres, strict=True)
-    ]
+    by_links = [share * centre / maximum(height, TINY) for share, centre in zip(mass_shares, roll_centres, strict=True)]
     by_springs = 1 - sum(by_links)
     return [own + k / sum(roll_stiffnesses) * by_springs for own, k in zip(by_links, roll_stiffnesses, strict=True)]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tirefmu.core.variables import Parameter, State
+from tirefmu.physics.axle_loads import axle_loads
 from tirefmu.physics.lateral_loads import roll_shares, within_reach
 from tirefmu.physics.maths import Value
 from tirefmu.physics.steering import Angle, rotated
@@ -35,7 +36,8 @@ class PlanarBody(TurningBody):
     def load_wheels(self) -> None:
         self.load_axles(-self.gravity_shares[2])
         loads, tracks = self.Fz_axle, self.tracks
-        shares = roll_shares(loads, self.roll_stiffness, self.roll_centre_height, self.height)
+        mass_shares = axle_loads(1.0, self.laden.x, self.axle_positions, self.axle_stiffness)
+        shares = roll_shares(mass_shares, self.roll_stiffness, self.roll_centre_height, self.height)
         asked = [
             share * self.lagged_roll_moment - load * self.laden.y for share, load in zip(shares, loads, strict=True)
         ]
