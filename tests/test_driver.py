@@ -168,8 +168,8 @@ def test_a_car_that_could_not_keep_up_does_not_overshoot():
 
 def test_slip_limit_keeps_the_wheels_near_their_peak_on_snow():
     snow = {f"road_friction_{side}[{j}]": 0.3 for side in ("left", "right") for j in (1, 2)}
-    times = np.arange(0, 20, 0.1)
-    free, held = (follow(times, 30.0 * (times < 5), slip_limit=limit, **snow) for limit in (0, 0.1))
+    times, all_wheels = np.arange(0, 20, 0.1), {"drive_share[1]": 0}
+    free, held = (follow(times, 30.0 * (times < 5), slip_limit=limit, **snow, **all_wheels) for limit in (0, 0.1))
     assert free["slip_left[1]"].max() > 1
     assert free["slip_left[1]"].min() < -0.9
     assert abs(held["slip_left[1]"]).max() < 1.2 * 0.03

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from tirefmu.core.errors import ModelError
     from tirefmu.core.slave import Slave
     from tirefmu.core.variables import Choice, Count, Input, Memory, Output, Parameter, State, Switch
+    from tirefmu.files.cycles import read_cycle, read_road
     from tirefmu.files.tir import write_tir
     from tirefmu.files.tires import read_tire
     from tirefmu.physics import maths
@@ -21,7 +22,9 @@ if TYPE_CHECKING:
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
     from tirefmu.studies.cosimulation import cosimulate
+    from tirefmu.studies.cycle import run_cycle
     from tirefmu.studies.linearization import linearize
+    from tirefmu.studies.performance import measure_performance
     from tirefmu.studies.powertrain import Powertrain
 
 # Imported on first use, so that the command line starts without CasADi and FMPy.
@@ -29,6 +32,7 @@ _EXPORTS = {
     "core.errors": ["ModelError"],
     "core.slave": ["Slave"],
     "core.variables": ["Choice", "Count", "Input", "Memory", "Output", "Parameter", "State", "Switch"],
+    "files.cycles": ["read_cycle", "read_road"],
     "files.tir": ["write_tir"],
     "files.tires": ["read_tire"],
     "physics": ["maths"],
@@ -43,6 +47,8 @@ _EXPORTS = {
     "slaves.vehicle": ["Vehicle"],
     "studies.cosimulation": ["cosimulate"],
     "studies.linearization": ["linearize"],
+    "studies.cycle": ["run_cycle"],
+    "studies.performance": ["measure_performance"],
     "studies.powertrain": ["Powertrain"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
@@ -69,7 +75,11 @@ __all__ = [
     "cosimulate",
     "linearize",
     "maths",
+    "measure_performance",
+    "read_cycle",
+    "read_road",
     "read_tire",
+    "run_cycle",
     "with_driver",
     "write_tir",
 ]

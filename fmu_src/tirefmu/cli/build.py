@@ -1,13 +1,11 @@
 """`tirefmu build`"""
 
 import argparse
-import contextlib
-import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from tirefmu.cli.vehicle_options import add_vehicle_options, name_and_value, settings_of_files
 from tirefmu.core.errors import ModelError
-from tirefmu.files.presets import presets
 
 if TYPE_CHECKING:
     from tirefmu.core.slave import Slave
@@ -22,16 +20,8 @@ def add_parser(subparsers: Any) -> None:
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help="models, all, or .py files of your own (default: Tire Vehicle Car)"
     )
-    for kind in ("vehicle", "tire"):
-        parser.add_argument(f"--{kind}", metavar="FILE|PRESET", help=f"{kind} file, or {', '.join(presets(kind))}")
+    add_vehicle_options(parser)
     parser.add_argument("--axles", type=int, metavar="N", help="number of axles (default: as the vehicle lists, or 2)")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help='a start value, over those of the files: mass=1500, "pressure=2.4 bar", "tire[2].count=2"',
-    )
     parser.add_argument("--platform", choices=("all", "host"), default="all", help="binaries to compile (default: all)")
     parser.add_argument("--fmi", type=int, choices=(2, 3), default=2, help="FMI version; 3 is native only (default: 2)")
     parser.add_argument("--out", type=Path, default=Path("models/fmu"), metavar="DIR", help="(default: models/fmu)")
@@ -77,17 +67,12 @@ def _models(names: list[str]) -> "list[type[Slave]]":
 
 def _settings(options: argparse.Namespace, models: "list[type[Slave]]") -> "Settings":
     """From the files. `_assign` adds --set."""
-    from tirefmu.files.parameters import Settings
     from tirefmu.studies.build import takes_settings
 
     takers = [model for model in models if takes_settings(model)]
     if not takers and (options.vehicle, options.tire, options.axles) != (None, None, None):
         raise ModelError(f"{_listed(models)} would not use --vehicle, --tire or --axles: give values with --set")
-    settings = Settings(takers)
-    if options.vehicle is not None:
-        settings.add_vehicle(options.vehicle)
-    if options.tire is not None:
-        settings.add_tire(options.tire)
+    settings = settings_of_files(options, takers)
     if options.axles is not None:
         settings.add({"axles": options.axles})
     return settings
@@ -99,13 +84,7 @@ def _assign(assignment: str, models: "list[type[Slave]]", settings: "Settings") 
     from tirefmu.files.own_models import values_of
     from tirefmu.studies.build import takes_settings
 
-    name, equals, text = (part.strip() for part in assignment.partition("="))
-    if not equals:
-        raise ModelError(f"--set {assignment!r} must have the form NAME=VALUE")
-    value: Any = text  # a word, or a number with its unit, needs no quotes
-    with contextlib.suppress(ValueError):
-        value = tomllib.loads(f"value = {text}")["value"]
-
+    name, value = name_and_value(assignment)
     takers = [model for model in models if takes_settings(model)]
     own = {m: {v.name: v.declaration for v in layout_of(m).settable} for m in models if m not in takers}
     changed = {m: m.configured(values) for m, known in own.items() if (values := values_of(name, value, known))}

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from tirefmu.cli.tire import _check_outputs, _print
+from tirefmu.cli.output import check_outputs, print_sections
 
 
 def add_parser(subparsers: Any) -> None:
@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> int:
     from tirefmu.studies.report import report_html, write_whole
     from tirefmu.studies.suspension_report import plots, summary
 
-    _check_outputs({"--out": (options.out, ".html")}, [options.vehicle])
+    check_outputs({"--out": (options.out, ".html")}, [options.vehicle])
     settings = Settings()
     settings.add_vehicle(options.vehicle)
     suspensions = settings.suspensions()
@@ -30,6 +30,6 @@ def run(options: argparse.Namespace) -> int:
     write_whole(
         options.out, report_html(f"Suspension of {Path(options.vehicle).name}", [*sections, *plots(suspensions)])
     )
-    _print(sections)
+    print_sections(sections)
     print(f"Wrote {options.out}")
     return 0

@@ -1,10 +1,11 @@
 """`tirefmu tire show` and `tirefmu tire fit`"""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tirefmu.cli.output import check_outputs, print_sections
 from tirefmu.core.errors import ModelError
 
 
@@ -52,7 +53,7 @@ def show(options: argparse.Namespace) -> int:
     from tirefmu.studies.tire_plots import tire_figure
     from tirefmu.studies.tire_summary import doubts, figures
 
-    _check_outputs({"--out": (options.out, ".html")}, options.files)
+    check_outputs({"--out": (options.out, ".html")}, options.files)
     load = _positive("--load", options.load, "N")
     short = len({Path(file).name for file in options.files}) == len(options.files)
     tires = {Path(file).name if short else file: read_tire(file) for file in options.files}
@@ -61,7 +62,7 @@ def show(options: argparse.Namespace) -> int:
     for name, tire in tires.items():
         findings = [f"Implausible: {doubt}" for doubt in doubts(tire)] or ["Nothing implausible was found."]
         sections.append(Section(name, notes=[*findings, *tire.notes]))
-    _print(sections)
+    print_sections(sections)
     sections.insert(1, Section("Curves", figure=tire_figure(tires, load)))
     write_whole(options.out, report_html(", ".join(tires), sections))
     print(f"Wrote {options.out}")
@@ -81,7 +82,7 @@ def fit(options: argparse.Namespace) -> int:
     from tirefmu.studies.tire_summary import doubts
 
     report = options.report or options.out.parent / f"{options.out.stem}.html"
-    _check_outputs({"--out": (options.out, ".tir"), "--report": (report, ".html")}, [*options.data, options.base])
+    check_outputs({"--out": (options.out, ".tir"), "--report": (report, ".html")}, [*options.data, options.base])
     columns, units = _pairs("--column", options.column), _pairs("--unit", options.unit)
     reading = Reading(options.where, options.axes, columns, units, options.sheet, options.decimal)
     base, radius = options.base and read_tir(options.base), _positive("--radius", options.radius, "m")
@@ -107,17 +108,9 @@ def fit(options: argparse.Namespace) -> int:
     write_whole(report, page)
     options.out.parent.mkdir(parents=True, exist_ok=True)
     write_tir(result.tire, options.out, "\n".join(remarks))
-    _print(sections)
+    print_sections(sections)
     print(f"Wrote {options.out} and {report}")
     return 0
-
-
-def _check_outputs(outputs: dict[str, tuple[Path, str]], inputs: Iterable[str | Path | None]) -> None:
-    for flag, (path, suffix) in outputs.items():
-        if path.suffix.lower() != suffix:
-            raise ModelError(f"{flag} {path} must end in {suffix}")
-        if any(source and Path(source).resolve() == path.resolve() for source in inputs):
-            raise ModelError(f"{flag} {path} would overwrite an input")
 
 
 def _positive(flag: str, text: str | None, unit: str) -> float | None:
@@ -132,23 +125,3 @@ def _pairs(flag: str, assignments: Sequence[str]) -> dict[str, str]:
         if "=" not in assignment:
             raise ModelError(f"{flag} {assignment!r} must have the form CHANNEL=VALUE")
     return {name.strip(): value.strip() for name, value in (assignment.split("=", 1) for assignment in assignments)}
-
-
-def _print(sections: Sequence[Any]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    console = Console(markup=False, emoji=False, highlight=False)
-    for section in sections:
-        console.print(section.title, style="bold")
-        if section.table:
-            first, *others = section.table[0]
-            headings = (Column(first, no_wrap=True), *(Column(heading, overflow="fold") for heading in others))
-            table = Table(*headings, box=box.SIMPLE_HEAD, show_edge=False)
-            for row in section.table[1:]:
-                table.add_row(*row)
-            console.print(table)
-        for note in section.notes:
-            console.print(f" {note}", soft_wrap=True)
-        console.print()

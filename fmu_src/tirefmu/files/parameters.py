@@ -63,8 +63,8 @@ class Settings:
 
     def add_vehicle(self, file_or_preset: str | Path) -> None:
         path = find_file("vehicle", file_or_preset)
-        with _naming(path):
-            self.add(_read_toml(path), path.parent)
+        with naming(path):
+            self.add(read_toml(path), path.parent)
 
     def add_tire(self, file_or_preset: str | Path, axle: int | None = None, beside: Path = Path()) -> None:
         path = find_file("tire", file_or_preset, beside)
@@ -74,7 +74,7 @@ class Settings:
             for replaced in [key for key in self._tire_files if axle in (None, key)]:
                 gone = self._tire_files.pop(replaced).names
                 self.values = {name: x for name, x in self.values.items() if name not in gone}
-        with _naming(path):
+        with naming(path):
             names = self._add_entries(_flattened(table, _tire_prefix(axle)))
         if law is not None:
             self._tire_files[axle] = _TireFile(law, names, [f"{path.name}: {note}" for note in notes])
@@ -256,8 +256,8 @@ def _read_tir(path: Path) -> tuple[Mapping[str, Any], Law | None, Sequence[str]]
 
 
 def _read_toml_tire(path: Path) -> tuple[Mapping[str, Any], Law | None, Sequence[str]]:
-    with _naming(path):
-        table = _read_toml(path)
+    with naming(path):
+        table = read_toml(path)
         if list(table) == ["tire"] and isinstance(table["tire"], dict):
             table = table["tire"]  # cut from a vehicle file, with its heading
         notes: list[str] = []
@@ -283,7 +283,7 @@ def _read_toml_tire(path: Path) -> tuple[Mapping[str, Any], Law | None, Sequence
         return table, law, notes
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > LARGEST_FILE:
         raise ModelError(f"a parameter file may hold at most {LARGEST_FILE:,} bytes")
     try:
@@ -299,7 +299,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except ModelError as error:

@@ -11,8 +11,9 @@ MODELS_FOLDER = _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACK
 
 
 def presets(kind: str) -> dict[str, Path]:
-    """`kind` is "tire" or "vehicle"."""
-    return {path.stem: path for path in sorted((MODELS_FOLDER / f"{kind}s").glob("*.toml"))}
+    """`kind` is "tire", "vehicle" or "cycle"."""
+    pattern = "*.csv" if kind == "cycle" else "*.toml"
+    return {path.stem: path for path in sorted((MODELS_FOLDER / f"{kind}s").glob(pattern))}
 
 
 def find_file(kind: str, name: str | Path, beside: Path = Path()) -> Path:

@@ -18,8 +18,7 @@ from tirefmu.core.extras import needing_extra
 from tirefmu.files import table_layout as layout
 from tirefmu.files.table_units import convert_spelled, is_unit
 
-with needing_extra("fit"):
-    import openpyxl
+with needing_extra("studies"):
     import pandas as pd
 
 MOST_ROWS = 10_000_000
@@ -59,6 +58,11 @@ class Column:
             return np.asarray(convert_spelled(values, units[0], to_unit)) if units else values
         except ModelError as error:
             raise self.error(str(error)) from None
+
+    @property
+    def stated_unit(self) -> str | None:
+        """In the heading, or in the cells."""
+        return self.unit or self._parse()[1]
 
     def error(self, problem: str, position: int | None = None) -> ModelError:
         """An error that names the file, this column and, for a position in `numbers`, the row."""
@@ -183,6 +187,9 @@ def _too_many_rows() -> ModelError:
 
 
 def _read_workbook(path: Path, sheet: str | None, mark: str | None) -> Table:
+    with needing_extra("studies"):
+        import openpyxl  # slow to load, and most tables are text
+
     with path.open("rb") as file:
         try:
             sheets = {s.title: s for s in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets}

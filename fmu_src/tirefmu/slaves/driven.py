@@ -42,7 +42,8 @@ class Driven(Pedals):
         super().equations()  # type: ignore[misc]
         target = self.target_speed + self.target_acceleration * self.elapsed
         mass, radius = self.laden.mass, self.wheel_height
-        self.work_pedals(target, mass, radius)
+        self.powertrain_speed = sum(s * speed for s, speed in zip(self.drive_shares, self.axle_speed, strict=True))
+        self.work_pedals(target, mass, radius, self.powertrain_speed)
         self.learn_speed(target, self._drive_wheels(), self._brake_wheels(), mass * radius)
         self.der.elapsed = self.stepping
         super().equations()  # type: ignore[misc]
@@ -56,7 +57,6 @@ class Driven(Pedals):
         self._add("axle_torque", [share * self.powertrain_torque for share in shares])
         for side in SIDES:
             self._add(f"drive_speed_{side}", [where(drives, self.wheel_speed_demand, 0.0)] * self.axles)
-        self.powertrain_speed = sum(share * speed for share, speed in zip(shares, self.axle_speed, strict=True))
         return sum(eased)
 
     def _brake_wheels(self: Any) -> Value:

@@ -48,7 +48,7 @@ class Driver(Pedals, Steering, Slave):
 
     def equations(self) -> None:
         target = self.target_speed
-        self.work_pedals(target, self.mass, self.wheel_radius)
+        self.work_pedals(target, self.mass, self.wheel_radius, self.velocity / self.wheel_radius)
         self.axle_torque = [share * self.drive_torque_demand for share in self.drive_shares]
         self.brake_torque = [share * self.brake_torque_demand for share in self.brake_shares]
         self.learn_speed(target, self.drive_torque_demand, self.brake_torque_demand, self.mass * self.wheel_radius)

@@ -39,13 +39,13 @@ class Pedals:
 
     speed_trim = State("m/s2", "Acceleration that the driver has learnt to add", within=1e-3, relative=1e-3)
 
-    def work_pedals(self: Any, target: Value, mass: Value, radius: Value) -> None:
-        """Assign the pedals and the demands, for a car of this mass on wheels of this radius."""
+    def work_pedals(self: Any, target: Value, mass: Value, radius: Value, wheel_speed: Value) -> None:
+        """Assign the pedals and the demands, for a car of this mass whose driven wheels have this radius and speed."""
         v, per_acceleration = self.velocity, mass * radius
         one_g = per_acceleration * self.gravity
         most_drive = where(self.max_drive_torque > 0, self.max_drive_torque, one_g)
         most_brake = where(self.max_brake_torque > 0, self.max_brake_torque, 1.5 * one_g)
-        available = speed_control.available_torque(most_drive, self.max_power, v / radius)
+        available = speed_control.available_torque(most_drive, self.max_power, wheel_speed)
 
         feedforward = self.target_acceleration + self.gravity * slope.sine_and_cosine(self.slope_percent)[0]
         wanted = speed_control.wanted_acceleration(target - v, feedforward, self.speed_trim, self.speed_response_time)

@@ -4,12 +4,13 @@ import hashlib
 import inspect
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import fmpy
 import numpy as np
 
 import tirefmu
@@ -77,14 +78,26 @@ def _package_digest() -> str:
     return digest.hexdigest()
 
 
+def opened(configured: type[Slave]) -> Fmu:
+    """It is unpacked in the cache and read once, because that takes longer than most runs."""
+    path = study_fmu(configured)
+    folder = path.with_suffix("")
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=path.parent) as drafts, suppress(OSError):  # another process was first
+            Path(fmpy.extract(path, Path(drafts, folder.name))).replace(folder)
+    return _read(folder)
+
+
+@cache
+def _read(folder: Path) -> Fmu:
+    return Fmu(folder, ExitStack())
+
+
 @contextmanager
-def started(model: type[Slave], settings: Settings, values: Mapping[str, float]) -> Iterator[Instance]:
-    """An initialized instance with the settings' start values, and `values` over them."""
-    configured = settings.configure(model)
+def started(configured: type[Slave], values: Mapping[str, float]) -> Iterator[Instance]:
+    """An initialized instance with the model's start values, and `values` over them."""
     with ExitStack() as cleanup:
-        instance = Fmu(study_fmu(configured), cleanup).instantiate(
-            model.__name__, {**configured.start_values, **values}
-        )
+        instance = opened(configured).instantiate(configured.__name__, {**configured.start_values, **values}, cleanup)
         instance.exit_initialization()
         yield instance
 
@@ -112,7 +125,7 @@ def drive(
     columns = {name: np.asarray(column) for name, column in inputs.items() if np.ndim(column)}
     first = {name: float(np.ravel(value)[0]) for name, value in inputs.items()}
     table = np.column_stack([times[:-1], np.diff(times), *(column[:-1] for column in columns.values())])
-    with started(model, settings, first) as car:
+    with started(settings.configure(model), first) as car:
         names = car.fmu.names("output") if outputs is None else list(outputs)
         read, write, writers = car.reader(names), car.writer(list(columns)), cache(car.writer)
         results = np.empty((len(times), len(names)))

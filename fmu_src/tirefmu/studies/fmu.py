@@ -8,6 +8,7 @@ import ctypes
 import math
 import re
 import tempfile
+import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -25,26 +26,33 @@ _FMI2_TYPES = {"Float64": "Real", "Int32": "Integer"}
 
 
 class Fmu:
-    """An unpacked FMU. It and its instances last until `cleanup` closes."""
+    """An FMU, or the folder of an unpacked one. It and its instances last until `cleanup` closes."""
 
     def __init__(self, path: str | Path, cleanup: ExitStack) -> None:
-        if not Path(path).is_file():
+        is_unpacked = Path(path, "modelDescription.xml").is_file()
+        if not (is_unpacked or Path(path).is_file()):
             raise ModelError(f"there is no FMU at {path}; `tirefmu build` writes them")
         self._cleanup = cleanup
-        self.description = fmpy.read_model_description(path, validate=False)
+        try:
+            self.description = fmpy.read_model_description(path, validate=False)
+        except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
+            raise ModelError(f"{path} is not an FMU: {error}") from None
         elements = [found for variable in self.description.modelVariables for found in enumerate(_elements(variable))]
         self.variables = {element.name: element for _, element in elements}
         self.positions = {element.name: position for position, element in elements}
         """Of each element in its array, from 0."""
-        self.folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        fmpy.extract(path, self.folder)
+        self.folder = str(path)
+        if not is_unpacked:
+            self.folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            fmpy.extract(path, self.folder)
 
     def names(self, *causalities: str) -> list[str]:
         return [name for name, variable in self.variables.items() if variable.causality in causalities]
 
-    def instantiate(self, name: str, start_values: Mapping[str, float]) -> "Instance":
+    def instantiate(self, name: str, start_values: Mapping[str, float], cleanup: ExitStack | None = None) -> "Instance":
+        """With a `cleanup` of its own, the instance is freed before the FMU."""
         instance = (Fmi2Instance if self.description.fmiVersion == "2.0" else Fmi3Instance)(self, name)
-        self._cleanup.callback(instance.slave.freeInstance)
+        (cleanup or self._cleanup).callback(instance.slave.freeInstance)
         instance.set(start_values)
         instance.enter_initialization()
         return instance

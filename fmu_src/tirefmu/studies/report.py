@@ -3,8 +3,7 @@
 import base64
 import io
 import math
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import jinja2
 
 from tirefmu import __version__
 from tirefmu.core.extras import needing_extra
+from tirefmu.studies.results import write_files
 
 with needing_extra("plot"):
     from matplotlib.figure import Figure
@@ -21,6 +21,7 @@ _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("tirefmu.studies"), autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
 )
 _ACROSS, _PANEL_INCHES = 3, (4.2, 3.3)
+_STRIP_INCHES = 2.3
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,30 @@ def panels(labels: Sequence[tuple[str, str]]) -> tuple[Figure, list[Any]]:
     return figure, list(figure.axes)
 
 
+def strips(x: str, labels: Sequence[str]) -> tuple[Figure, list[Any]]:
+    """A figure with one wide pair of axes for each y label, one above the other, on the same x axis."""
+    down = len(labels)
+    figure = Figure(figsize=(_PANEL_INCHES[0] * _ACROSS, _STRIP_INCHES * down))
+    margins = {"left": 0.07, "right": 0.98, "bottom": 0.22 / down, "top": 1 - 0.05 / down, "hspace": 0.1}
+    for axes, y in zip(
+        figure.subplots(down, sharex=True, squeeze=False, gridspec_kw=margins)[:, 0], labels, strict=True
+    ):
+        axes.set(ylabel=y, xmargin=0)
+        axes.grid(color="0.9")
+    figure.axes[-1].set_xlabel(x)
+    return figure, list(figure.axes)
+
+
+def figure_rows(summary: Mapping[str, Any], formats: Mapping[str, tuple[str, str, int]]) -> list[list[str]]:
+    """A table of a summary's figures, from the label, the unit and the number of decimals of each."""
+    rows = [[label, number(summary[key], decimals), unit] for key, (label, unit, decimals) in formats.items()]
+    return [["figure", "value", "unit"], *rows]
+
+
+def number(value: float | None, decimals: int) -> str:
+    return "none" if value is None else f"{value:z,.{decimals}f}"
+
+
 def plain(text: str) -> str:
     """Users' text as a label that Matplotlib neither takes for a formula nor hides."""
     return text.replace("$", r"\$").replace("_", " _", text.startswith("_"))
@@ -62,8 +87,4 @@ def _png(figure: Figure) -> str:
 
 def write_whole(path: Path, text: str) -> None:
     """Write a file so that an earlier one stays until the new one is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-        draft = Path(folder, path.name)
-        draft.write_text(text, encoding="utf-8", errors="replace")
-        draft.replace(path)
+    write_files(path.parent, {path.name: text})

@@ -1,0 +1,178 @@
+"""An outside powertrain FMU between the Driver's pedals and the car's wheels, with its ports mapped and converted."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import fmpy
+import numpy as np
+
+from tirefmu.core.errors import ModelError
+from tirefmu.core.layout import unknown_name
+from tirefmu.core.slave import Slave
+from tirefmu.files.powertrain_ports import Port, PowertrainFile, read_powertrain
+from tirefmu.files.table_units import convert_spelled
+from tirefmu.studies.driven_car import opened
+from tirefmu.studies.fmu import Fmu, Instance
+from tirefmu.studies.powertrain import UNDERSHOOT
+from tirefmu.studies.straight_run import run_straight
+
+ALIASES = {
+    "axle_speed": "powertrain_speed",
+    "axle_torque": "powertrain_torque",
+    "brake_torque": "powertrain_brake_torque",
+}
+"""Without an index, these stand for all axles together."""
+
+COMMANDS = ("throttle", "torque_demand", "drive_torque_demand", "target_speed", "wheel_speed_demand")
+_DRIVES = ("powertrain_torque", "axle_torque[", "torque_left[", "torque_right[", "drive_speed_")
+_BRAKES = ("powertrain_brake_torque", "brake_torque")
+_SPEEDS = ("powertrain_speed", "axle_speed[", "wheel_speed_left[", "wheel_speed_right[", "velocity", "reaction_torque_")
+
+
+class Wire(NamedTuple):
+    """car's signal = factor × port + offset"""
+
+    signal: str
+    port: str
+    factor: float
+    offset: float
+
+
+class PowertrainLink:
+    """The powertrain steps after the car, with the car's new speed: Gauss-Seidel, which takes the longer steps."""
+
+    def __init__(self, powertrain: PowertrainFile | str | Path, car: type[Slave]) -> None:
+        file = powertrain if isinstance(powertrain, PowertrainFile) else read_powertrain(powertrain)
+        self.file, self.longest_step, self.notes = file, file.step, list[str]()
+        with ExitStack() as cleanup:
+            fmu = Fmu(file.fmu, cleanup)
+            if not fmu.description.coSimulation or fmu.description.fmiVersion == "1.0":
+                raise ModelError(f"{file.fmu} must be exported as FMI 2 or 3, for co-simulation")
+            if (platform := fmpy.platform if fmu.description.fmiVersion == "2.0" else fmpy.platform_tuple) not in [
+                folder.name for folder in Path(fmu.folder, "binaries").glob("*")
+            ]:
+                raise ModelError(f"{file.fmu} has no binary for this machine ({platform})")
+        self._variables, self._model, self._car = fmu.variables, car, opened(car)
+        self._inputs, self._outputs = (
+            [name for name in fmu.names(causality) if fmu.variables[name].type == "Real"]
+            for causality in ("input", "output")
+        )
+        self._wire()
+
+    @property
+    def car_values(self) -> dict[str, float]:
+        """The parameters that leave to the powertrain what it does, and the rest to the driver."""
+        brakes = any(wire.signal.startswith(_BRAKES) for wire in self._from)
+        regenerates = any(wire.signal == "drive_torque_demand" for wire in self._to)
+        return {"driver_drives": 0, "driver_brakes": not brakes} | ({} if regenerates else {"regen_fraction": 0})
+
+    def pedal_scales(self) -> dict[str, float]:
+        """What the full pedals give, found by trying each, so that the driver knows how far to press them."""
+        pedals, scales = {wire.signal for wire in self._to}, {}
+        level = self.car_values | {"follow_speed": 0, "slope_percent": 0, "slip_limit": 0.1}
+        if "throttle" in pedals:
+            values = level | {"throttle_command": 1, "initial_velocity": 0}
+            run = run_straight(
+                self._model, values, np.linspace(0, 20, 401), ["wheel_torque", "wheel_power"], links=[self]
+            )
+            # Not the very highest, which is the jolt of a clutch.
+            scales["max_drive_torque"], scales["max_power"] = np.percentile(
+                [run["wheel_torque"], run["wheel_power"]], 95, 1
+            )
+            if scales["max_drive_torque"] <= 0:
+                raise ModelError(f"{self.file.fmu} does not drive the car forward at full throttle; is a sign wrong?")
+        if "brake" in pedals and not level["driver_brakes"]:
+            values = level | {"brake_command": 1, "initial_velocity": 20}
+            torques = ["powertrain_brake_torque", "powertrain_torque"]
+            run = run_straight(self._model, values, np.array([0.0, 1.0]), torques, links=[self])
+            scales["max_brake_torque"] = run[torques[0]][-1] - run[torques[1]][-1]
+        return {name: float(value) for name, value in scales.items() if value > 0}
+
+    def _wire(self) -> None:
+        ours, mapped = self._car.variables, self.file.ports
+        taken = {port.name for port in mapped.values()} | self.file.parameters.keys()
+        # A port with the name of one of the car's signals needs no line in the file.
+        readable = {*self._car.names("output", "input"), "axle_speed"}
+        alike = [name for name in self._inputs if name in readable]
+        alike += [name for name in self._outputs if ALIASES.get(name, name).startswith(_DRIVES + _BRAKES)]
+        ports = {name: Port(name) for name in alike if name not in taken and ALIASES.get(name, name) in ours} | {
+            **mapped
+        }
+
+        self._to: list[Wire] = []
+        self._from: list[Wire] = []
+        for key, port in ports.items():
+            signal = ALIASES.get(key, key)
+            if signal not in ours or ours[signal].causality not in ("input", "output"):
+                raise unknown_name(
+                    key, "an input or output of the car", [*ALIASES, *self._car.names("input", "output")]
+                )
+            is_driven = ours[signal].causality == "input" and port.name not in self._inputs
+            if port.name not in (self._outputs if is_driven else self._inputs):
+                raise self._missing(f"Real {'output' if is_driven else 'input'} {port.name!r}, for {key}")
+            (self._from if is_driven else self._to).append(self._converted(signal, port))
+
+        if not any(wire.signal.startswith(_DRIVES) for wire in self._from):
+            raise self._missing("output for axle_torque")
+        if not any(wire.signal in COMMANDS for wire in self._to):
+            raise self._missing(f"input for any of {', '.join(COMMANDS)}")
+        given = {wire.port for wire in self._to} | self.file.parameters.keys()
+        if loose := [name for name in self._inputs if name not in given]:
+            if not any(wire.signal.startswith(_SPEEDS) for wire in self._to):
+                raise self._missing("input for axle_speed")
+            self.notes.append(f"These inputs of the powertrain keep their start values: {', '.join(loose)}.")
+
+    def _missing(self, what: str) -> ModelError:
+        inputs, outputs = (", ".join(names) or "none" for names in (self._inputs, self._outputs))
+        return ModelError(
+            f"{self.file.fmu} has no {what}. Its inputs are: {inputs}. Its outputs are: {outputs}. "
+            'Map them in a TOML file, under [ports], in lines such as axle_torque = "NAME"'
+        )
+
+    def _converted(self, signal: str, port: Port) -> Wire:
+        variable, our_unit = self._variables[port.name], self._car.variables[signal].unit or "1"
+        unit = port.unit or variable.unit or getattr(variable.declaredType, "unit", None)
+        if not unit:
+            self.notes.append(f"The powertrain's {port.name} states no unit, and is taken to be in {our_unit}.")
+        try:
+            at_0, at_1 = (float(convert_spelled(x, unit or our_unit, our_unit)) for x in (0.0, 1.0))
+        except ModelError as error:
+            hint = f'state its unit under [ports], as in {{name = "{port.name}", unit = "rpm"}}'
+            raise ModelError(f"{port.name} of {self.file.fmu}: {error}; {hint}") from None
+        return Wire(signal, port.name, port.sign * (at_1 - at_0), at_0)
+
+    def connect(self, car: Instance, cleanup: ExitStack) -> None:
+        fmu = Fmu(self.file.fmu, cleanup)
+        self._instance = powertrain = fmu.instantiate(fmu.description.modelName, self.file.parameters)
+        self._read_car, self._write_car = (
+            car.reader([w.signal for w in self._to]),
+            car.writer([w.signal for w in self._from]),
+        )
+        self._write, self._read = (
+            powertrain.writer([w.port for w in self._to]),
+            powertrain.reader([w.port for w in self._from]),
+        )
+        self._read_all = powertrain.reader(self._outputs)
+        self._are_brakes = [wire.signal.startswith(_BRAKES) for wire in self._from]
+        self._feed()
+        powertrain.exit_initialization()
+        self._answer()
+
+    def follow(self, time: float, length: float) -> None:
+        self._feed()
+        self._instance.step(time, length)
+        self._answer()
+
+    def _feed(self) -> None:
+        self._write([(x - wire.offset) / wire.factor for wire, x in zip(self._to, self._read_car(), strict=True)])
+
+    def _answer(self) -> None:
+        values = (wire.factor * x + wire.offset for wire, x in zip(self._from, self._read(), strict=True))
+        self._write_car(
+            [0.0 if brake and -UNDERSHOOT < x < 0 else x for brake, x in zip(self._are_brakes, values, strict=True)]
+        )
+
+    def signals(self) -> Mapping[str, float]:
+        return {f"powertrain.{name}": value for name, value in zip(self._outputs, self._read_all(), strict=True)}
