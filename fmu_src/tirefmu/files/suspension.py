@@ -12,7 +12,7 @@ from tirefmu.core.errors import ModelError
 from tirefmu.files.hard_points import POINTS, linkage_from
 from tirefmu.files.suspension_tables import CURVES, DIRECT, GAINS, PARAMETERS
 from tirefmu.physics import wheel_maps
-from tirefmu.physics.carrier import Carrier, carrier_at
+from tirefmu.physics.carrier import Carrier, Design, carrier_at
 from tirefmu.physics.linkage import Array, Linkage
 from tirefmu.physics.maths import Value
 from tirefmu.physics.wheel_maps import MAPS, coefficient_name
@@ -57,7 +57,7 @@ class AxleSuspension:
     stance: Stance
 
     def carrier(self, travel: Value, rack: Value = 0.0) -> Carrier:
-        return carrier_at(self.parameters, travel, rack, self.stance.static_toe, self.stance.static_camber)
+        return carrier_at(self.parameters, travel, rack, Design(self.stance.static_toe, self.stance.static_camber))
 
     def steering(self, rack: Value, wheelbase: float) -> Steering:
         """In a turn to the left, at no travel, with the rack this far from the centre."""

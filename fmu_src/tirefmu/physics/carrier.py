@@ -21,9 +21,17 @@ class Twist(NamedTuple):
         return self.shift + self.turn.cross(arm)
 
 
+class Design(NamedTuple):
+    """The position at no travel, with the rack centred."""
+
+    toe: Value
+    camber: Value
+    centre: Vector = Vector()
+    compression: Value = 0.0
+
+
 class Carrier(NamedTuple):
     centre: Vector
-    """From the design position."""
     axis: Vector
     """The wheel's, pointing outward."""
     toe: Value
@@ -33,12 +41,14 @@ class Carrier(NamedTuple):
     per_rack: Twist
 
 
-def carrier_at(p: object, travel: Value, rack: Value, toe: Value, camber: Value, steered: Value = True) -> Carrier:
-    """`p` holds the maps' coefficients. Their toe and camber add to the given ones."""
+def carrier_at(p: object, travel: Value, rack: Value, design: Design, steered: Value = True) -> Carrier:
+    """`p` holds the maps' coefficients."""
+    starts = (design.centre.x, design.centre.y, design.toe, design.camber, 0.0, design.compression)
     x, y, toe_in, lean, caster, spring = (
-        wheel_maps.evaluate(name, p, travel, rack, steered) for name in wheel_maps.MAPS
+        wheel_maps.evaluate(name, p, travel, rack, steered, start)
+        for name, start in zip(wheel_maps.MAPS, starts, strict=True)
     )
-    toe, camber = toe + toe_in.value, camber + lean.value
+    toe, camber = toe_in.value, lean.value
     forward, upright = Vector(cos(toe), -sin(toe)), cos(camber)
     axis = Vector(-forward.y * upright, forward.x * upright, -sin(camber))
 
@@ -46,7 +56,7 @@ def carrier_at(p: object, travel: Value, rack: Value, toe: Value, camber: Value,
         turn = UP * -toe_in[slope] - forward * lean[slope] - axis * caster[slope]
         return Twist(Vector(x[slope], y[slope], rise), turn, spring[slope])
 
-    return Carrier(Vector(x.value, y.value, travel), axis, toe, camber, spring.value, twist(1, 1.0), twist(2, 0.0))
+    return Carrier(Vector(x.value, y.value, design.centre.z + travel), axis, toe, camber, spring.value, twist(1, 1.0), twist(2, 0.0))
 
 
 class RoadAxes(NamedTuple):
@@ -78,7 +88,7 @@ def patch_path(carrier: Carrier, radius: Value) -> Vector:
 
 
 def contact_patch(carrier: Carrier, radius: Value) -> Vector:
-    """From the wheel centre's design position, under a level body."""
+    """Under a level body."""
     return carrier.centre + _level_arm(carrier, radius)
 
 

@@ -32,11 +32,11 @@ class Vector:
         x, y, z = other
         return Vector(self.y * z - self.z * y, self.z * x - self.x * z, self.x * y - self.y * x)
 
-    def mirrored(self, side: float) -> "Vector":
+    def mirrored(self, side: Value) -> "Vector":
         """A position, velocity or force. `side` is 1 to keep it, and -1 for its image in the centre plane."""
         return Vector(self.x, side * self.y, self.z)
 
-    def mirrored_turn(self, side: float) -> "Vector":
+    def mirrored_turn(self, side: Value) -> "Vector":
         """The same for an angular velocity or a moment."""
         return Vector(side * self.x, self.y, side * self.z)
 

@@ -45,12 +45,12 @@ def coefficient_name(name: str, travel_power: int, rack_power: int) -> str:
     return f"{name}_{travel_power}_{rack_power}"
 
 
-def evaluate(name: str, p: object, travel: Value, rack: Value, steered: Value = True) -> Mapped:
-    """One map and its slopes. `p` holds the coefficients. Unless `steered`, the rack's terms cost no time."""
+def evaluate(name: str, p: object, travel: Value, rack: Value, steered: Value = True, at_design: Value = 0.0) -> Mapped:
+    """`at_design` plus one map, and its slopes. `p` holds the coefficients. Unless `steered`, the rack costs no time."""
     in_travel, slopes_in_travel = [], []
     for i, degree in enumerate(MAPS[name].rack_degrees):
         rack_powers = [0] if steered is False else range(degree + 1)
-        row = [getattr(p, coefficient_name(name, i, j)) if i or j else 0.0 for j in rack_powers]
+        row = [getattr(p, coefficient_name(name, i, j)) if i or j else at_design for j in rack_powers]
         value, slope = _horner(row, rack)
         in_travel.append(where(steered, value, row[0]))
         slopes_in_travel.append(slope)

@@ -8,7 +8,7 @@ from tirefmu.core.errors import ModelError
 from tirefmu.core.linear import SparseLU
 from tirefmu.core.variables import Input, Output, Parameter, Part, State, Switch, absent
 from tirefmu.physics import sprung_body
-from tirefmu.physics.maths import Value, asin, cos, maximum, usually, where
+from tirefmu.physics.maths import Value, asin, cos, maximum, sign, usually, where
 from tirefmu.physics.settling import Support, settling_step
 from tirefmu.physics.sprung_body import Attitude, Inertia, Slider
 from tirefmu.physics.vectors import Vector, total
@@ -26,7 +26,7 @@ ROLL_GYRATION, PITCH_OVER_YAW = 0.37, 0.9
 
 class Corner(NamedTuple):
     axle: int
-    side: float
+    side: Value
     suspension: Any
     opposite: Any
     tire: Any
@@ -95,12 +95,11 @@ class FullCar(CorneringCar):
 
         front = self.suspension_left[0]
         rack = front.rack_position(self.steering_wheel_angle / self.steering_ratio)
-        unracked = dict(zip(SIDES.values(), self.ackermann_angles, strict=True))
-        for c in self.corners():
-            steer = where(c.suspension.has_rack, 0.0, unracked[c.side].radians) if c.axle == 0 else 0.0
+        unracked = [where(front.has_rack, 0.0, angle.radians) for angle in self.ackermann_angles]
+        for c, steer in zip(self.corners(), [*unracked, 0.0, 0.0], strict=True):
             c.suspension.place(self.seat(c), body.mirrored(c.side), c.road_height, c.side * rack, c.side * steer)
 
-        for name, side in SIDES.items():
+        for name, side in self.sides.items():
             of_side = getattr(self, f"suspension_{name}")
             ports = {
                 "Fz": [maximum(s.tire_spring, 0.0) for s in of_side],
@@ -151,10 +150,15 @@ class FullCar(CorneringCar):
         )
         self.steering_wheel_torque = -self.steering_moment() / self.steering_ratio
 
+    @property
+    def sides(self) -> dict[str, Value]:
+        """±1, as data and not as constants: all four corners then do the same operations, and run side by side."""
+        return {name: sign(side * self.mass) for name, side in SIDES.items()}
+
     def corners(self) -> Iterator[Corner]:
         for j, (left, right) in enumerate(zip(self.suspension_left, self.suspension_right, strict=True)):
-            yield Corner(j, SIDES["left"], left, right, self.left[j], self.road_height_left[j])
-            yield Corner(j, SIDES["right"], right, left, self.right[j], self.road_height_right[j])
+            yield Corner(j, self.sides["left"], left, right, self.left[j], self.road_height_left[j])
+            yield Corner(j, self.sides["right"], right, left, self.right[j], self.road_height_right[j])
 
     def hub(self, c: Corner) -> Vector:
         """The wheel centre's design position, from the centre of mass."""

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from tirefmu.core.variables import Parameter, State
 from tirefmu.physics import springs, wheel_maps
-from tirefmu.physics.carrier import Twist, carrier_at, patch_path, road_axes
+from tirefmu.physics.carrier import Design, Twist, carrier_at, patch_path, road_axes
 from tirefmu.physics.maths import Value, clamp, where
 from tirefmu.physics.vectors import Vector
 
@@ -35,7 +35,7 @@ class BodyMotion(NamedTuple):
     up: Vector
     height: Value
 
-    def mirrored(self, side: float) -> "BodyMotion":
+    def mirrored(self, side: Value) -> "BodyMotion":
         return BodyMotion(
             self.velocity.mirrored(side), self.omega.mirrored_turn(side), self.up.mirrored(side), self.height
         )
@@ -75,10 +75,11 @@ class Suspension(TravelMaps):  # type: ignore[misc]
     def place(self, seat: Seat, body: BodyMotion, road_height: Value, rack: Value, steer: Value) -> None:
         """Find the contact patch and its motion. `steer` turns a wheel that has no rack."""
         self.seat = seat
-        self.carrier = carrier_at(self, self.travel, rack, seat.toe - steer, seat.camber, self.has_rack)
+        design = Design(seat.toe - steer, seat.camber, seat.hub, self.preload / self.wheel_rate)
+        self.carrier = carrier_at(self, self.travel, rack, design, self.has_rack)
         self.axes = road_axes(self.carrier.axis, body.up)
         self.arm = self.axes.down * seat.radius
-        self.patch = seat.hub + self.carrier.centre + self.arm
+        self.patch = self.carrier.centre + self.arm
         sliding = self.carrier.per_travel.velocity(self.arm) * self.travel_rate
         self.patch_velocity = body.velocity + body.omega.cross(self.patch) + sliding
         self.tire_spring = seat.load + seat.tire_stiffness * (road_height - body.height - body.up.dot(self.patch))
@@ -87,7 +88,7 @@ class Suspension(TravelMaps):  # type: ignore[misc]
     def bear(self, force: Vector, moment: Vector, shaft_torque: Value, anti_roll_force: Value) -> None:
         """Take the road's force and moment at the patch, and the drive shaft's torque on the wheel."""
         speed = self.carrier.per_travel.compression * self.travel_rate
-        spring = self.preload + self.wheel_rate * self.carrier.compression
+        spring = self.wheel_rate * self.carrier.compression
         spring += springs.damper(speed, self.wheel_damping, self.rebound_factor)
 
         def work(twist: Twist) -> Value:
@@ -109,7 +110,7 @@ class Suspension(TravelMaps):  # type: ignore[misc]
     def preload(self) -> Value:
         """What holds the unladen car at the design position."""
         seat = self.seat
-        design = carrier_at(self, 0.0, 0.0, seat.toe, seat.camber, steered=False)
+        design = carrier_at(self, 0.0, 0.0, Design(seat.toe, seat.camber), steered=False)
         rise = patch_path(design, seat.radius).z
         return (seat.load * rise - self.unsprung_mass * seat.gravity) / design.per_travel.compression
 
