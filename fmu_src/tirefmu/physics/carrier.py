@@ -56,7 +56,15 @@ def carrier_at(p: object, travel: Value, rack: Value, design: Design, steered: V
         turn = UP * -toe_in[slope] - forward * lean[slope] - axis * caster[slope]
         return Twist(Vector(x[slope], y[slope], rise), turn, spring[slope])
 
-    return Carrier(Vector(x.value, y.value, design.centre.z + travel), axis, toe, camber, spring.value, twist(1, 1.0), twist(2, 0.0))
+    return Carrier(
+        Vector(x.value, y.value, design.centre.z + travel),
+        axis,
+        toe,
+        camber,
+        spring.value,
+        twist(1, 1.0),
+        twist(2, 0.0),
+    )
 
 
 class RoadAxes(NamedTuple):

@@ -1,39 +1,28 @@
 """FullCar: a sprung body on four independent suspensions."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
 
-from tirefmu.core.errors import ModelError
 from tirefmu.core.linear import SparseLU
-from tirefmu.core.variables import Input, Output, Parameter, Part, State, Switch, absent
+from tirefmu.core.variables import Output, State, Switch, absent
 from tirefmu.physics import sprung_body
-from tirefmu.physics.maths import Value, asin, cos, maximum, sign, usually, where
+from tirefmu.physics.maths import Value, asin, clamp, cos, maximum, usually, where
 from tirefmu.physics.settling import Support, settling_step
-from tirefmu.physics.sprung_body import Attitude, Inertia, Slider
+from tirefmu.physics.sprung_body import Attitude, Slider
 from tirefmu.physics.vectors import Vector, total
-from tirefmu.slaves.cornering_car import CorneringCar
-from tirefmu.slaves.suspension import BodyMotion, Seat, SteeredSuspension, Suspension
-from tirefmu.slaves.turning_body import SIDES, on_each_side
+from tirefmu.slaves.chassis import Chassis, Corner
+from tirefmu.slaves.suspension import BodyMotion
+from tirefmu.slaves.turning_body import on_each_side
 
 LEAST_UPRIGHT = 0.5
 """The cosine of the tilt, 60°, at which the car has rolled over."""
 
+FASTEST_SPIN = 400.0  # rad/s
+"""No real wheel is faster. One that a held torque spins on past this would tip the car by its gyroscopic moment."""
+
 SETTLING_STEPS = 4
-ROLL_GYRATION, PITCH_OVER_YAW = 0.37, 0.9
-"""Typical of a car's sprung body: its radius of gyration in roll over the track, and a ratio of its inertias."""
 
 
-class Corner(NamedTuple):
-    axle: int
-    side: Value
-    suspension: Any
-    opposite: Any
-    tire: Any
-    road_height: Value
-
-
-class FullCar(CorneringCar):
+class FullCar(Chassis):
     """A sprung body with six degrees of freedom, on four independent suspensions with travel and spin.
 
     It has Car's ports, with the steering and the outputs of HandlingCar. Each suspension is a set of polynomial maps
@@ -50,10 +39,8 @@ class FullCar(CorneringCar):
 
     The preload holds the unladen car at the design position. A run starts settled under the first payload, downforce,
     steering and road heights. Heights and angles are measured from the road's plane. A tilt of 60° stops the run.
+    The springs decide the loads, so `axle_stiffness`, `axle_group` and `load_transfer_time` have no effect.
     """
-
-    road_height_left = Input("m", "Left wheel: height of the road under it", per="axles")
-    road_height_right = Input("m", "Right wheel: height of the road under it", per="axles")
 
     z = Output("m", "Rise of the centre of mass from its design height")
     vertical_velocity = Output("m/s", "Rate of that rise")
@@ -63,10 +50,7 @@ class FullCar(CorneringCar):
     camber_left, camber_right = on_each_side("rad", "camber to the road, negative with the top inward", "deg")
     steering_wheel_torque = Output("N.m", "Torque that holds the steering wheel, unassisted, positive to the left")
 
-    sprung_roll_inertia = Parameter("kg.m2", "Of the sprung body about its own centre; 0 estimates it", at_least=0.0)
-    sprung_pitch_inertia = Parameter("kg.m2", "Of the sprung body about its own centre; 0 estimates it", at_least=0.0)
     gyroscopic_wheels = Switch("The spinning wheels resist turning, which rolls the body outward", start=True)
-    load_transfer_time = absent()
 
     rise = State("m", "Rise of the centre of mass", within=2e-6, relative=0.0, stiff=False)
     rising = State("m/s", "Rate of that rise", within=2e-5, relative=1e-3, stiff=False)
@@ -75,17 +59,8 @@ class FullCar(CorneringCar):
     pitch_angle = State("rad", "Pitch", within=2e-6, relative=1e-4, stiff=False)
     pitching = State("rad/s", "Rate of pitch", within=2e-5, relative=1e-3, stiff=False)
     # Their columns of the Jacobian would couple every state, and the wheels' hop limits the sub-step before they do.
-    speed, sway, yawing = (replace(getattr(CorneringCar, name), stiff=False) for name in ("speed", "sway", "yawing"))
+    speed, sway, yawing = (replace(getattr(Chassis, name), stiff=False) for name in ("speed", "sway", "yawing"))
     lagged_force = absent()
-
-    suspension_left = Part(Suspension, per="axles", parameters="suspension")
-    suspension_right = Part(Suspension, per="axles", parameters="suspension")
-    part_models: ClassVar = {"suspension[1]": SteeredSuspension}
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if cls.axles != 2:
-            raise ModelError(f"FullCar has two axles, not {cls.axles}; HandlingCar takes more")
 
     def load_wheels(self) -> None:
         self.attitude = Attitude(self.roll_angle, self.pitch_angle)
@@ -142,36 +117,9 @@ class FullCar(CorneringCar):
             where(usually(self.is_upright), rate, 0.0) for rate in (self.rolling, self.pitching, turning.x, turning.y)
         )
         self.advance(self.attitude.forward.dot(road), acceleration.x, acceleration.y, turning.z)
-        self.z, self.vertical_velocity, self.roll, self.pitch = (
-            self.rise,
-            self.rising,
-            self.roll_angle,
-            self.pitch_angle,
-        )
+        self.z, self.vertical_velocity = self.rise, self.rising
+        self.roll, self.pitch = self.roll_angle, self.pitch_angle
         self.steering_wheel_torque = -self.steering_moment() / self.steering_ratio
-
-    @property
-    def sides(self) -> dict[str, Value]:
-        """±1, as data and not as constants: all four corners then do the same operations, and run side by side."""
-        return {name: sign(side * self.mass) for name, side in SIDES.items()}
-
-    def corners(self) -> Iterator[Corner]:
-        for j, (left, right) in enumerate(zip(self.suspension_left, self.suspension_right, strict=True)):
-            yield Corner(j, self.sides["left"], left, right, self.left[j], self.road_height_left[j])
-            yield Corner(j, self.sides["right"], right, left, self.right[j], self.road_height_right[j])
-
-    def hub(self, c: Corner) -> Vector:
-        """The wheel centre's design position, from the centre of mass."""
-        height = c.tire.radius * cos(self.static_camber[c.axle]) - self.wheel_height
-        return Vector(self.axle_x[c.axle], c.side * self.tracks[c.axle] / 2, height) - Vector(*self.laden[1:])
-
-    def seat(self, c: Corner) -> Seat:
-        j = c.axle
-        other_x = self.axle_x[1 - j]
-        share = (self.com_x - other_x) / (self.axle_x[j] - other_x) * (0.5 + c.side * self.com_y / self.tracks[j])
-        load, stiffness = self.mass * self.gravity * share, c.tire.count * c.tire.VERTICAL_STIFFNESS
-        hub = self.hub(c).mirrored(c.side)
-        return Seat(hub, c.tire.radius, self.static_toe[j], self.static_camber[j], load, stiffness, self.gravity)
 
     def slider(self, c: Corner) -> Slider:
         s = c.suspension
@@ -179,7 +127,9 @@ class FullCar(CorneringCar):
 
     def spin_momentum(self) -> Vector:
         axes = ((c.suspension.carrier.axis.mirrored_turn(c.side), c.tire) for c in self.corners())
-        momentum = total(axis * (tire.inertia * tire.wheel_speed) for axis, tire in axes)
+        momentum = total(
+            axis * (tire.inertia * clamp(tire.wheel_speed, -FASTEST_SPIN, FASTEST_SPIN)) for axis, tire in axes
+        )
         return Vector(*(where(self.gyroscopic_wheels == 1, part, 0.0) for part in momentum))
 
     def anti_roll_force(self, c: Corner) -> Value:
@@ -209,28 +159,6 @@ class FullCar(CorneringCar):
     @property
     def is_upright(self) -> Value:
         return cos(self.roll_angle) * cos(self.pitch_angle) > LEAST_UPRIGHT
-
-    @property
-    def sprung_mass(self) -> Value:
-        return self.mass - sum(c.suspension.unsprung_mass for c in self.corners())
-
-    @property
-    def point_inertia(self) -> Inertia:
-        """Of the wheels, the payload and the sprung body, each as a point."""
-        points = [(c.suspension.unsprung_mass, self.hub(c)) for c in self.corners()]
-        points.append((self.payload_mass, Vector(self.payload_x, 0.0, self.payload_z) - Vector(*self.laden[1:])))
-        sprung_centre = total(place * mass for mass, place in points) * (-1 / self.sprung_mass)
-        return sprung_body.inertia_of_points([*points, (self.sprung_mass, sprung_centre)])
-
-    @property
-    def inertia(self) -> Inertia:
-        """Of the whole car, about its centre of mass."""
-        points = self.point_inertia
-        yaw = self.laden_yaw_inertia - points.z.z
-        usual_roll = self.sprung_mass * (ROLL_GYRATION * sum(self.tracks) / 2) ** 2
-        roll = where(self.sprung_roll_inertia > 0, self.sprung_roll_inertia, usual_roll)
-        pitch = where(self.sprung_pitch_inertia > 0, self.sprung_pitch_inertia, PITCH_OVER_YAW * yaw)
-        return Inertia(points.x + Vector(x=roll), points.y + Vector(y=pitch), points.z + Vector(z=yaw))
 
     def start(self) -> None:
         super().start()
@@ -262,28 +190,14 @@ class FullCar(CorneringCar):
         toppling = self.sprung_mass * gravity * (self.wheel_height + self.laden.z)
         matrix, surplus = settling_step(supports, up.dot(force) - weight, moment + self.downforce_moment(), toppling)
         rise, roll, pitch, *travels = _solve(matrix, surplus)
-        self.rise, self.roll_angle, self.pitch_angle = (
-            self.rise + rise,
-            self.roll_angle + roll,
-            self.pitch_angle + pitch,
-        )
+        self.rise += rise
+        self.roll_angle += roll
+        self.pitch_angle += pitch
         for c, travel in zip(self.corners(), travels, strict=True):
             c.suspension.travel += travel
 
     def check(self) -> None:
         super().check()
-        self.require(self.sprung_mass > 0, "{mass} must be more than the four wheels' suspension[j].unsprung_mass")
-        self.require(
-            self.laden_yaw_inertia > self.point_inertia.z.z,
-            "{yaw_inertia} is that of the whole car, so it must be more than the wheels' unsprung_mass alone gives",
-        )
-        front = self.suspension_left[0]
-        self.require(
-            where(front.has_rack, front.toe_0_1 != 0, True),
-            "suspension[1].rack_travel is above 0, but the rack does not steer: suspension[1].toe_0_1 is 0",
-        )
-
-    def before_step(self, step: Value) -> None:
         self.require(self.is_upright, "the vehicle rolls over: {roll_angle} rad and {pitch_angle} rad")
 
 
