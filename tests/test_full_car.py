@@ -2,11 +2,15 @@
 
 from contextlib import ExitStack
 
+import fmpy
 import numpy as np
 import pytest
 
+import multibody
 from tirefmu import ModelError, cosimulate
+from tirefmu.export.native import targets_for, write_native_fmu
 from tirefmu.files.parameters import Settings
+from tirefmu.slaves.full_car import FullCar
 from tirefmu.studies.fmu import Fmu
 
 WHEELS = [f"{side}[{j}]" for j in (1, 2) for side in ("left", "right")]
@@ -48,6 +52,27 @@ def test_against_commonroad(run, shared_data, degrees):
     ):
         assert ours[name][200:] == pytest.approx(theirs[column][200:], rel=limit)
         assert np.linalg.norm(ours[name] - theirs[column]) < limit * np.linalg.norm(theirs[column])
+
+
+@pytest.mark.parametrize(("speed", "degrees"), [(5, 8), (10, 6), (15, 2), (25, 1), (25, 2), (30, 0.3)])
+def test_steady_turns_against_commonroad_at_other_speeds(run, speed, degrees):
+    bmw, angle = multibody.bmw(), np.radians(degrees)
+    states = multibody.coast(bmw, speed, lambda t: angle / 0.2 * (t < 0.2), np.array([0, 0.2, 4]))
+    theirs = multibody.motion(bmw, states)
+    ours = run("bmw_320i", 4, {"steering_wheel_angle": ramp(0, 0.2, 16 * angle)}, initial_velocity=speed)
+    for name, limit in (("yaw_rate", 0.05), ("lateral_acceleration", 0.05), ("roll", 0.1)):
+        assert ours[name][-1] == pytest.approx(getattr(theirs, name)[-1], rel=limit)
+
+
+def test_spinning_wheels_add_their_gyroscopic_moment(run):
+    turn = {"steering_wheel_angle": 0.05}
+    off, on = (run("bmw_320i", 4, turn, initial_velocity=20, gyroscopic_wheels=switch) for switch in (0, 1))
+    assert on["roll"][-1] / off["roll"][-1] - 1 == pytest.approx(4 * 1.7 / 0.344 / (1093.3 * 0.5749), rel=0.03)
+
+
+def test_endless_wheelspin_does_not_tip_the_car(run):
+    result = run("road_car", 8, {"axle_torque[2]": 3000, "steering_wheel_angle": 8})
+    assert result["wheel_speed_left[2]"][-1] > 2000 and abs(result["roll"]).max() < 0.1
 
 
 def test_linear_yaw_gain_and_roll_gradient(run):
@@ -125,13 +150,15 @@ def test_a_moved_tie_rod_steers_with_roll_as_theory_says(run):
 
 def test_the_steering_wheel_holds_the_lateral_force_on_its_trail(run):
     aligned = {"static_camber": [0, 0], "static_toe": [0, 0], "rolling_model": "none", "drag_coefficient": 0}
-    result = run("road_car", 3, {"steering_wheel_angle": 0.05}, initial_velocity=25, **aligned)
-    force = result["lateral_force_left[1]"][-1] + result["lateral_force_right[1]"][-1]
-    transfer = result["Fz_right[1]"][-1] - result["Fz_left[1]"][-1]
-    # In roll the wheels lean out, and the difference of the loads then acts on the trail too.
-    lean = (result["camber_right[1]"][-1] - result["camber_left[1]"][-1]) / 2
-    assert force > 400 and abs(transfer * lean) < 0.01 * force
-    assert result["steering_wheel_torque"][-1] == pytest.approx(force * 0.0319 / 16.54, rel=0.2)
+    result = run("road_car", 3, {"steering_wheel_angle": 0.01}, initial_velocity=25, **aligned)
+    last = {name: values[-1] for name, values in result.items()}
+    # About a kingpin with this trail, caster and inclination, in the axes of the rolled body.
+    trail, caster, kingpin, scrub = 0.0319, np.radians(5.83), np.radians(13.1), -0.0003
+    lateral = last["lateral_force_left[1]"] + last["lateral_force_right[1]"] + last["Fz_axle[1]"] * last["roll"]
+    transfer, steer = last["Fz_right[1]"] - last["Fz_left[1]"], last["steer_angle_left[1]"]
+    moment = trail * lateral + transfer * (trail * np.tan(kingpin) + scrub * np.tan(caster))
+    assert steer > 0
+    assert last["steering_wheel_torque"] == pytest.approx(moment / 16.54, rel=0.05)
 
 
 def test_the_rack_stops_at_full_lock(run):
@@ -276,10 +303,18 @@ def test_both_runtimes_agree(build_fmu):
 
 
 @pytest.mark.slow
-def test_it_runs_straight_on_an_asymmetric_tire(shared_data, tmp_path):
-    from tirefmu.export.native import targets_for, write_native_fmu
-    from tirefmu.slaves.full_car import FullCar
+def test_model_exchange_agrees_with_co_simulation(build_fmu):
+    start = {"initial_velocity": 20, "steering_wheel_angle": 0.5, "road_height_left[1]": 0.02}
+    options = {"stop_time": 2, "output_interval": 0.1, "start_values": start, "output": ["roll", "yaw_rate"]}
+    exchanged, stepped = (
+        fmpy.simulate_fmu(build_fmu("FullCar"), fmi_type=kind, **options) for kind in ("ModelExchange", "CoSimulation")
+    )
+    for name in options["output"]:
+        assert exchanged[name] == pytest.approx(stepped[name], abs=1e-3 * np.ptp(stepped[name]))
 
+
+@pytest.mark.slow
+def test_it_runs_straight_on_an_asymmetric_tire(shared_data, tmp_path):
     settings = Settings()
     settings.add_vehicle("road_car")
     settings.add_tire(shared_data / "tir" / "mfeval_mf61.tir")

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from mujoco_corner import MujocoCorner
+from snippets import run_page
 from tirefmu import ModelError
 from tirefmu.cli import main
 from tirefmu.files.parameters import Settings
@@ -132,6 +133,7 @@ def test_curves_given_directly():
     assert curves["toe-in (°)"] == pytest.approx(2 * travel)
     assert curves["roll centre height (mm)"][3] == pytest.approx(80)
     assert curves["motion ratio"] == pytest.approx(0.7)
+    assert axle.parameters.bump_travel == pytest.approx(0.06)
     assert axle.parameters.wheel_rate == pytest.approx(50e3 * 0.49)
 
 
@@ -190,13 +192,14 @@ def test_a_later_rate_replaces_its_rival():
         ("road_car", {"suspension": {"wheel_rate": 1, "spring_rate": 1}}, "give one of them"),
         ("truck", {"suspension": {"wheel_rate": 1e5}}, "two axles"),
         ({}, {"suspension": [{}]}, "twice, front and then rear"),
+        ({}, {"suspension": {"travel": [-0.1, 0.1], "x_change": [0, 0], "bump_travel": 0.2}}, "beyond the end"),
         ({}, {"suspension": 3}, "must be a table"),
         ({}, {"suspension[1]": PLANAR}, "rack_travel is needed"),
         ({}, {"suspension[2]": PLANAR | {"wheel_centre": [0, 750, 0]}}, 'point_unit = "mm"'),
         ({}, {"suspension[2]": PLANAR | {"spring_fixed": {"x": 0}}}, "all of x, y and z"),
-        ({}, {"suspension": {"camber_change": [0, -0.01]}}, "needs travel"),
+        ({}, {"suspension": {"camber_change": [0, -0.01]}}, "need travel"),
         ({}, {"suspension": {"travel": [0, 0.1], "camber_change": [0, -2]}}, "at least -0.5"),
-        ({}, {"suspension": {"travel": [0, 0.1], "toe_change": [0, 0, 0]}}, "one value for each"),
+        ({}, {"suspension": {"travel": [-0.1, 0.1], "toe_change": [0, 0, 0]}}, "one value for each"),
     ],
 )
 def test_refusals(vehicle, change, message):
@@ -215,3 +218,10 @@ def test_the_command_needs_suspensions(tmp_path, capsys):
     assert main(["suspension", "truck", "--out", str(tmp_path / "s.html")]) == 1
     assert "[[suspension]]" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["suspension", "full-car"])
+def test_the_manual(page, tmp_path):
+    printed = run_page(f"docs/{page}.md", tmp_path).printed
+    assert {"suspension": "camber gain", "full-car": "-30 mm: "}[page] in printed

@@ -69,6 +69,7 @@ class AxleSuspension:
 
 
 def axle_suspension(table: Mapping[str, Any], stance: Stance, is_front: bool) -> AxleSuspension:
+    table = {**_stops_of_curves(table), **table}
     p = {name: table.get(name, declaration.start) for name, declaration in PARAMETERS.items()}
     linkage = _linkage(table)
     has_rack = is_front and linkage is not None
@@ -96,6 +97,20 @@ def axle_suspension(table: Mapping[str, Any], stance: Stance, is_front: bool) ->
         raise ModelError("the spring's motion ratio falls to 0 within rebound_travel and bump_travel")
     steering_ratio = tau / abs(table["rack_per_turn"] * p["toe_0_1"]) if "rack_per_turn" in table else None
     return AxleSuspension(parameters, decided, ratio, linkage, misfit, steering_ratio, stance)
+
+
+def _stops_of_curves(table: Mapping[str, Any]) -> dict[str, float]:
+    """A polynomial is wild outside its data, so the stops must lie within them."""
+    if not table.keys() & {"travel", *CURVES}:
+        return {}
+    travel = table.get("travel", np.zeros(1))
+    if not travel.min() < 0 < travel.max() or len(set(travel)) < len(travel):
+        raise ModelError("curves need travel: a list of different values, on both sides of 0")
+    ends = {"bump_travel": float(travel.max()), "rebound_travel": -float(travel.min())}
+    for stop, end in ends.items():
+        if table.get(stop, end) > end * (1 + 1e-9):
+            raise ModelError(f"{stop} = {table[stop]:g} m lies beyond the end of travel's list, at {end:g} m")
+    return ends
 
 
 def _linkage(table: Mapping[str, Any]) -> Linkage | None:
@@ -141,7 +156,7 @@ def _place(travel: float, rack: float) -> str:
 
 def _curve_maps(table: Mapping[str, Any], stance: Stance) -> tuple[dict[str, float], dict[str, float]]:
     curves = {key: table[key] for key in CURVES if key in table}
-    maps, misfit = _fitted_curves(table.get("travel"), curves) if curves else ({}, {})
+    maps, misfit = _fitted_curves(table["travel"], curves) if curves else ({}, {})
     maps |= {coefficient_name(name, 1, 0): table[key] for key, name in GAINS.items() if key in table}
     if "y_change" not in table:
         # The contact patch moves at right angles to its line to the roll centre, and camber swings the hub about it.
@@ -152,9 +167,7 @@ def _curve_maps(table: Mapping[str, Any], stance: Stance) -> tuple[dict[str, flo
     return maps, misfit
 
 
-def _fitted_curves(travel: Array | None, curves: Mapping[str, Array]) -> tuple[dict[str, float], dict[str, float]]:
-    if travel is None or not travel.min() <= 0 <= travel.max() or len(set(travel)) < len(travel):
-        raise ModelError(f"{next(iter(curves))} needs travel: a list of different values that reaches or passes 0")
+def _fitted_curves(travel: Array, curves: Mapping[str, Array]) -> tuple[dict[str, float], dict[str, float]]:
     maps: dict[str, float] = {}
     misfit = {}
     for key, values in curves.items():

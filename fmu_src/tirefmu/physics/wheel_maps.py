@@ -46,7 +46,7 @@ def coefficient_name(name: str, travel_power: int, rack_power: int) -> str:
 
 
 def evaluate(name: str, p: object, travel: Value, rack: Value, steered: Value = True, at_design: Value = 0.0) -> Mapped:
-    """`at_design` plus one map, and its slopes. `p` holds the coefficients. Unless `steered`, the rack costs no time."""
+    """`at_design` plus one map, and its slopes. `p` holds the coefficients. Only if `steered` does `rack` count."""
     in_travel, slopes_in_travel = [], []
     for i, degree in enumerate(MAPS[name].rack_degrees):
         rack_powers = [0] if steered is False else range(degree + 1)
