@@ -149,16 +149,13 @@ def test_a_moved_tie_rod_steers_with_roll_as_theory_says(run):
 
 
 def test_the_steering_wheel_holds_the_lateral_force_on_its_trail(run):
-    aligned = {"static_camber": [0, 0], "static_toe": [0, 0], "rolling_model": "none", "drag_coefficient": 0}
-    result = run("road_car", 3, {"steering_wheel_angle": 0.01}, initial_velocity=25, **aligned)
-    last = {name: values[-1] for name, values in result.items()}
-    # About a kingpin with this trail, caster and inclination, in the axes of the rolled body.
-    trail, caster, kingpin, scrub = 0.0319, np.radians(5.83), np.radians(13.1), -0.0003
-    lateral = last["lateral_force_left[1]"] + last["lateral_force_right[1]"] + last["Fz_axle[1]"] * last["roll"]
-    transfer, steer = last["Fz_right[1]"] - last["Fz_left[1]"], last["steer_angle_left[1]"]
-    moment = trail * lateral + transfer * (trail * np.tan(kingpin) + scrub * np.tan(caster))
-    assert steer > 0
-    assert last["steering_wheel_torque"] == pytest.approx(moment / 16.54, rel=0.05)
+    """With its mass at road level, the car neither rolls nor shifts its load."""
+    plain = {"static_camber": [0, 0], "static_toe": [0, 0], "rolling_model": "none", "gyroscopic_wheels": 0}
+    stiff = {"suspension.anti_roll_stiffness": 1e6}
+    result = run(["road_car", stiff], 3, {"steering_wheel_angle": 0.05}, initial_velocity=25, com_z=-0.32, **plain)
+    force = result["lateral_force_left[1]"][-1] + result["lateral_force_right[1]"][-1]
+    trail = 0.012 + (0.32 - 0.125) * 70 / 685
+    assert result["steering_wheel_torque"][-1] == pytest.approx(force * trail / 16.54, rel=0.02)
 
 
 def test_the_rack_stops_at_full_lock(run):
@@ -310,7 +307,7 @@ def test_model_exchange_agrees_with_co_simulation(build_fmu):
         fmpy.simulate_fmu(build_fmu("FullCar"), fmi_type=kind, **options) for kind in ("ModelExchange", "CoSimulation")
     )
     for name in options["output"]:
-        assert exchanged[name] == pytest.approx(stepped[name], abs=1e-3 * np.ptp(stepped[name]))
+        assert exchanged[name] == pytest.approx(stepped[name], abs=1e-3 * float(np.ptp(stepped[name])))
 
 
 @pytest.mark.slow

@@ -43,7 +43,7 @@ class Suspensions:
         values: dict[str, float] = {}
         for j, axle in self.axles.items():
             p, (radius, track, _, _) = axle.parameters, axle.stance
-            values |= {f"suspension[{j}].{name}": getattr(p, name) for name in axle.decided}
+            values |= {f"suspension[{j}].{name}": getattr(p, name) for name in sorted(axle.decided)}
             if "y_1_0" in axle.decided:
                 values[f"roll_centre_height[{j}]"] = roll_centre_height(axle.carrier(0.0), radius, track)
             if any({"wheel_rate", "anti_roll_stiffness"} & other.decided for other in self.axles.values()):
