@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from tirefmu.studies.cosimulation import cosimulate
     from tirefmu.studies.cycle import run_cycle
     from tirefmu.studies.linearization import linearize
+    from tirefmu.studies.manoeuvres.running import run_manoeuvre
     from tirefmu.studies.performance import measure_performance
     from tirefmu.studies.powertrain import Powertrain
 
@@ -49,6 +50,7 @@ _EXPORTS = {
     "studies.linearization": ["linearize"],
     "studies.cycle": ["run_cycle"],
     "studies.performance": ["measure_performance"],
+    "studies.manoeuvres.running": ["run_manoeuvre"],
     "studies.powertrain": ["Powertrain"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
@@ -80,6 +82,7 @@ __all__ = [
     "read_road",
     "read_tire",
     "run_cycle",
+    "run_manoeuvre",
     "with_driver",
     "write_tir",
 ]

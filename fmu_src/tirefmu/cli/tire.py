@@ -83,7 +83,7 @@ def fit(options: argparse.Namespace) -> int:
 
     report = options.report or options.out.parent / f"{options.out.stem}.html"
     check_outputs({"--out": (options.out, ".tir"), "--report": (report, ".html")}, [*options.data, options.base])
-    columns, units = _pairs("--column", options.column), _pairs("--unit", options.unit)
+    columns, units = pairs("--column", options.column), pairs("--unit", options.unit)
     reading = Reading(options.where, options.axes, columns, units, options.sheet, options.decimal)
     base, radius = options.base and read_tir(options.base), _positive("--radius", options.radius, "m")
 
@@ -120,7 +120,7 @@ def _positive(flag: str, text: str | None, unit: str) -> float | None:
     return None if text is None else number_for(flag, Parameter(unit, flag, start=1.0, above=0.0), text)
 
 
-def _pairs(flag: str, assignments: Sequence[str]) -> dict[str, str]:
+def pairs(flag: str, assignments: Sequence[str]) -> dict[str, str]:
     for assignment in assignments:
         if "=" not in assignment:
             raise ModelError(f"{flag} {assignment!r} must have the form CHANNEL=VALUE")

@@ -56,7 +56,7 @@ class Settings:
         """By FMI name. A tire's own name (`radius`) is for every tire, and `tire[2].radius` for one axle's."""
         self._tire_files: dict[int | None, _TireFile] = {}
         """Those that choose a law, by their axle. None stands for every axle."""
-        self._suspension_tables = SuspensionTables()
+        self.suspension_tables = SuspensionTables()
         self._axles: int | None = None
         self._lengths: dict[str, int] = {}
         self._indices: dict[str, int] = {}
@@ -97,7 +97,7 @@ class Settings:
         if isinstance(tires, list):
             self._lengths["tire"] = len(tires)
         if suspensions := take_suspensions(table):
-            self._suspension_tables.add(_flattened(suspensions))
+            self.suspension_tables.add(_flattened(suspensions))
         entries = list(_flattened(table))
         for axle, tire in enumerate(tires, 1) if isinstance(tires, list) else [(None, tires)]:
             own = dict(tire) if isinstance(tire, Mapping) else {"file": tire}
@@ -178,7 +178,7 @@ class Settings:
             values.setdefault("wheel_radius", fmean(radius or tire_radius for radius in radii))
         elif "wheel_radius" in values:
             values["radius"] = values["wheel_radius"]
-        if self._suspension_tables.of_axle and "track_width" in names:
+        if self.suspension_tables.of_axle and "track_width" in names:
             values = self.suspensions().start_values() | values
         values |= self.law(axle).tables
         for j in range(1, self.axles + 1):
@@ -190,10 +190,10 @@ class Settings:
         return found
 
     def suspensions(self) -> Suspensions:
-        if not self._suspension_tables.of_axle or self.axles != len(AXLES):
+        if not self.suspension_tables.of_axle or self.axles != len(AXLES):
             raise ModelError("suspensions need a vehicle with two axles, and a [[suspension]] table for each")
         names = [f"tire[{j}].radius" for j in AXLES]
-        return Suspensions(self._suspension_tables, self.values | self.start_values(names))
+        return Suspensions(self.suspension_tables, self.values | self.start_values(names))
 
     def _refuse_other_laws(self, names: set[str], lone_axle: int) -> None:
         for prefix, axle in {"": lone_axle, **{f"tire[{j}].": j for j in range(1, self.axles + 1)}}.items():

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from tirefmu import __version__
 from tirefmu.core.extras import needing_extra
@@ -17,7 +18,7 @@ from tirefmu.studies.results import write_files
 with needing_extra("plot"):
     from matplotlib.figure import Figure
 
-_templates = jinja2.Environment(
+templates = jinja2.Environment(
     loader=jinja2.PackageLoader("tirefmu.studies"), autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
 )
 _ACROSS, _PANEL_INCHES = 3, (4.2, 3.3)
@@ -31,6 +32,8 @@ class Section:
     """Rows of cells. The first holds the headings."""
     notes: Sequence[str] = ()
     figure: Figure | None = None
+    embedded: Markup | None = None
+    """HTML from another of our templates."""
 
 
 def panels(labels: Sequence[tuple[str, str]]) -> tuple[Figure, list[Any]]:
@@ -75,7 +78,7 @@ def plain(text: str) -> str:
 
 
 def report_html(title: str, sections: Sequence[Section]) -> str:
-    page = _templates.get_template("report.html.jinja")
+    page = templates.get_template("report.html.jinja")
     return page.render(title=title, sections=sections, png=_png, version=__version__)
 
 
