@@ -1,5 +1,6 @@
 """FullCar.fmu against CommonRoad's multi-body model, closed forms, its own mirror image, and its energy."""
 
+import inspect
 from contextlib import ExitStack
 
 import fmpy
@@ -57,11 +58,25 @@ def test_against_commonroad(run, shared_data, degrees):
 @pytest.mark.parametrize(("speed", "degrees"), [(5, 8), (10, 6), (15, 2), (25, 1), (25, 2), (30, 0.3)])
 def test_steady_turns_against_commonroad_at_other_speeds(run, speed, degrees):
     bmw, angle = multibody.bmw(), np.radians(degrees)
-    states = multibody.coast(bmw, speed, lambda t: angle / 0.2 * (t < 0.2), np.array([0, 0.2, 4]))
+    states = multibody.coast(bmw, speed, lambda t: angle / 0.2 * (t < 0.2), np.arange(41) / 10)
     theirs = multibody.motion(bmw, states)
     ours = run("bmw_320i", 4, {"steering_wheel_angle": ramp(0, 0.2, 16 * angle)}, initial_velocity=speed)
     for name, limit in (("yaw_rate", 0.05), ("lateral_acceleration", 0.05), ("roll", 0.1)):
         assert ours[name][-1] == pytest.approx(getattr(theirs, name)[-1], rel=limit)
+
+
+@pytest.mark.parametrize("degrees", [0.5, 3])
+def test_turn_in_against_commonroad_with_the_axles_own_slip_angles(run, monkeypatch, degrees):
+    """As published, its slip angles take the body's lateral speed, so its tires do not feel the body roll."""
+    source, changed = inspect.getsource(inspect.getmodule(multibody.vehicle_dynamics_mb)), {}
+    exec(source.replace("((x[10] + p.a*x[5]", "((x[15]").replace("((x[10] - p.b*x[5]", "((x[20]"), changed)
+    monkeypatch.setattr(multibody, "vehicle_dynamics_mb", changed["vehicle_dynamics_mb"])
+    bmw, angle = multibody.bmw(), np.radians(degrees)
+    states = multibody.coast(bmw, 20, lambda t: angle / 0.2 * (1 <= t < 1.2), np.arange(301) / 100, hmax=0.01)
+    theirs = multibody.motion(bmw, states)
+    ours = run("bmw_320i", 3, {"steering_wheel_angle": ramp(0.995, 1.195, 16 * angle)}, initial_velocity=20)
+    for name, limit in (("lateral_acceleration", 0.053), ("roll", 0.091)):
+        assert ours[name] == pytest.approx(getattr(theirs, name), abs=limit * getattr(theirs, name).max())
 
 
 def test_spinning_wheels_add_their_gyroscopic_moment(run):

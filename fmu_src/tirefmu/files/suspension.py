@@ -20,6 +20,8 @@ from tirefmu.physics.wheel_maps import MAPS, coefficient_name
 WORST_MISFIT = {"m": 0.001, "rad": 0.002}
 """Maps that are further than this from the linkage are refused."""
 
+_ADVICE = "move its points, or shorten bump_travel, rebound_travel or rack_travel"
+
 # Chebyshev's points, from -1 to 1, keep a least-squares fit close to the best one.
 _TRAVELS, _RACKS = (np.sin(np.pi / 2 * np.arange(-n, n + 1) / n) for n in (6, 8))
 
@@ -144,9 +146,6 @@ def _linkage_maps(
             size = f"{1000 * error:.1f} mm" if MAPS[name].unit == "m" else f"{degrees(error):.2f}°"
             raise ModelError(f"the linkage comes so near to locking that its {name} map would be {size} off; {_ADVICE}")
     return maps, misfit
-
-
-_ADVICE = "move its points, or shorten bump_travel, rebound_travel or rack_travel"
 
 
 def _place(travel: float, rack: float) -> str:
