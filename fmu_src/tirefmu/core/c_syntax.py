@@ -12,6 +12,7 @@ _SCALAR = {name: f"{{0}} {operator} {{1}}" for name, operator in (_OPERATORS | _
     "select": "{0} ? {1} : {2}",
     "power_of_two": "exp2({0})",
     "any": "ANY({0})",
+    "sum": "SUM({0})",
     "lane": "LANE({0}, {text})",
 }
 _WIDE = {
@@ -66,6 +67,7 @@ typedef struct { int lanes[4]; } Mask;
 #else
 #define ANY(mask) ((LANE(mask, 0) | LANE(mask, 1) | LANE(mask, 2) | LANE(mask, 3)) != 0)
 #endif
+#define SUM(x) ((LANE(x, 0) + LANE(x, 2)) + (LANE(x, 1) + LANE(x, 3)))
 #define EACH1(f, a) FOUR(f(LANE(a, 0)), f(LANE(a, 1)), f(LANE(a, 2)), f(LANE(a, 3)))
 #define EACH2(f, a, b) FOUR(f(LANE(a, 0), LANE(b, 0)), f(LANE(a, 1), LANE(b, 1)), \
                             f(LANE(a, 2), LANE(b, 2)), f(LANE(a, 3), LANE(b, 3)))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import casadi
 
@@ -27,6 +27,9 @@ _AS_THEY_ARE = {
     **{getattr(casadi, f"OP_{name.upper()}"): name for name in _CHEAP_FUNCTIONS},
     **COSTLY_OPERATIONS,
 }
+
+Signed: TypeAlias = tuple[int, int]
+"""A node, and 1 or -1."""
 
 
 class Node(NamedTuple):
@@ -135,13 +138,33 @@ class Graph:
         text = "NAN" if math.isnan(value) else repr(value).replace("inf", "INFINITY")
         return self.node("constant", text=f"({text})" if text[0] == "-" else text)
 
+    def signed(self, node: int) -> Signed:
+        operation, operands, _ = self.nodes[node]
+        return (operands[0], -1) if operation == "negate" else (node, 1)
+
     def node(self, operation: str, *operands: int, text: str = "") -> int:
+        """Negations move outward, where they mostly vanish into a subtraction, and mirrored parts stay alike."""
+        bare, signs = zip(*map(self.signed, operands), strict=True) if operands else ((), ())
+        if -1 in signs and operation in ("negate", "multiply", "invert"):
+            product = bare[0] if operation == "negate" else self.node(operation, *bare)
+            return product if math.prod(signs) == (-1 if operation == "negate" else 1) else self.node("negate", product)
+        if -1 in signs and operation in ("add", "subtract"):
+            return self.sum([(bare[0], signs[0]), (bare[1], signs[1] if operation == "add" else -signs[1])])
+        return self._interned(operation, operands, text)
+
+    def sum(self, terms: Iterable[Signed]) -> int:
+        (total, first_sign), *rest = sorted(terms, key=lambda term: -term[1])
+        for node, sign in rest:
+            total = self.node("add" if sign == first_sign else "subtract", total, node)
+        return total if first_sign > 0 else self.node("negate", total)
+
+    def _interned(self, operation: str, operands: tuple[int, ...], text: str) -> int:
         key = Node(operation, tuple(sorted(operands)) if operation in COMMUTATIVE else operands, text)
         if key not in self._numbers:
             self._numbers[key] = len(self.nodes)
             self.nodes.append(Node(operation, operands, text))
             is_load = operation in ("load", "wide_load")
             self.fixed.append(text in self._fixed_loads if is_load else all(self.fixed[i] for i in operands))
-            keeps_lanes = operation not in ("lane", "any") and any(self.wide[i] for i in operands)
+            keeps_lanes = operation not in ("lane", "any", "sum") and any(self.wide[i] for i in operands)
             self.wide.append(keeps_lanes or operation in ("gather", "wide_load"))
         return self._numbers[key]

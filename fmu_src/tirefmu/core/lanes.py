@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from tirefmu.core.branches import savings
-from tirefmu.core.graph import LANES, Graph
-from tirefmu.core.packs import Pack, Packs
+from tirefmu.core.graph import LANES, Graph, Signed
+from tirefmu.core.packs import Column, Pack, Packs
 
 # The additions that a branch must spare: on a parameter, and on a value that varies.
 WORTH_SKIPPING_AN_OPTION, WORTH_TESTING_LANES = 3, 60
@@ -46,12 +46,21 @@ class _Rewriter:
         if not operands:
             self.scalars |= {node: node for node in unit}
         elif len(unit) == 1:
-            reduced = self._reduction(unit[0]) if operation in ("add", "and") else None
+            reduced = self._reduction(unit[0]) if operation in ("add", "subtract", "and") else None
             self.scalars[unit[0]] = reduced or graph.node(operation, *(self.scalars[i] for i in operands), text=text)
         else:
-            columns = [self._vector(column) for column in self.packs.operands[unit]]
+            operation, columns = self.packs.forms[unit[0]][0], list(map(self._signed_vector, self.packs.columns[unit]))
             vector = self.vectors[unit] = _wide_operation(graph, operation, columns, operands[0], self.spared)
             self.scalars |= {node: graph.node("lane", vector, text=str(i)) for i, node in enumerate(unit)}
+
+    def _signed_vector(self, column: Column) -> int:
+        graph, vector = self.graph, self._vector(column.nodes)
+        if set(column.signs) == {1}:
+            return vector
+        if set(column.signs) == {-1}:
+            return graph.node("negate", _wide_number(graph, vector))
+        signs = (graph.constant(float(column.signs[i % len(column.signs)])) for i in range(LANES))
+        return graph.node("multiply", _wide_number(graph, vector), graph.node("gather", *signs))
 
     def _vector(self, column: Pack) -> int:
         """A scalar stays one where all lanes share it. A pack of two or three repeats members to fill the lanes."""
@@ -63,32 +72,36 @@ class _Rewriter:
 
     def _reduction(self, root: int) -> int | None:
         """A sum or conjunction over whole packs is done in their lanes, and across the lanes once."""
-        graph, operation = self.graph, self.graph.nodes[root].operation
-        terms, pending = [], list(graph.nodes[root].operands)
-        while pending:
-            term = pending.pop()
-            is_inner = graph.nodes[term].operation == operation and len(self.packs.users[term]) == 1
-            if is_inner and term not in self.packs.home and not graph.fixed[term]:
-                pending += graph.nodes[term].operands
-            else:
-                terms.append(term)
+        graph, home = self.graph, self.packs.home
+        join = "and" if graph.nodes[root].operation == "and" else "add"
+        terms = self._terms(root, join)
         counts = Counter(terms)
-        homes = dict.fromkeys(self.packs.home.get(term) for term in terms)
-        whole = [pack for pack in self.vectors.keys() & homes if all(counts[member] == 1 for member in pack)]
-        whole = sorted(pack for pack in whole if len(pack) == LANES)
+        packs = dict.fromkeys((home[node], sign) for node, sign in terms if home.get(node) in self.vectors)
+        whole = [(pack, sign) for pack, sign in packs if [counts[node, sign] for node in pack] == [1] * LANES]
         if not whole:
             return None
 
-        def joined(nodes: Iterable[int]) -> int:
-            return reduce(lambda a, b: graph.node(operation, a, b), nodes)
+        others = [(self.scalars[node], sign) for node, sign in terms if (home.get(node), sign) not in whole]
+        vectors = [(self.vectors[pack], sign) for pack, sign in whole]
+        if join == "add":
+            vector, sign = graph.signed(graph.sum(vectors))
+            return graph.sum([*others, (graph.node("sum", vector), sign)])
+        both = partial(graph.node, "and")
+        any_fails = graph.node("any", graph.node("not", reduce(both, (mask for mask, _ in vectors))))
+        return reduce(both, [*(condition for condition, _ in others), graph.node("not", any_fails)])
 
-        vector = joined(self.vectors[pack] for pack in whole)
-        if operation == "and":
-            across = graph.node("not", graph.node("any", graph.node("not", vector)))
-        else:
-            lanes = [graph.node("lane", vector, text=str(i)) for i in range(LANES)]
-            across = joined([joined(lanes[::2]), joined(lanes[1::2])])
-        return joined([*(self.scalars[term] for term in terms if self.packs.home.get(term) not in whole), across])
+    def _terms(self, root: int, join: str) -> list[Signed]:
+        """Each term with its sign, through every partial result that nothing else needs."""
+        terms, pending = [], [(root, 1)]
+        while pending:
+            node, sign = pending.pop()
+            operation, operands = self.packs.forms[node]
+            is_private = len(self.packs.users[node]) == 1 and node not in self.packs.home
+            if node == root or (operation == join and is_private and not self.graph.fixed[node]):
+                pending += [(operand, sign * own) for operand, own in operands]
+            else:
+                terms.append((node, sign))
+        return terms
 
 
 def _wide_operation(
