@@ -51,7 +51,7 @@ def _guards(
     graph: Graph, roots: Mapping[int, Guard], is_given: Callable[[int], bool], branches_on: Callable[[int], bool]
 ) -> dict[int, Guard]:
     """A node's guard is what all its uses have in common."""
-    guards = dict(roots)
+    guards, implied = dict(roots), _implied_by_one_lane(graph)
     for number in range(max(roots, default=-1), -1, -1):
         if number not in guards or is_given(number) or not graph.nodes[number].operands:
             guards.pop(number, None)
@@ -59,11 +59,24 @@ def _guards(
         node, guard = graph.nodes[number], guards[number]
         uses = [guard] * len(node.operands)
         if node.operation == "select" and branches_on(condition := node.operands[0]):
-            uses[1:] = guard | {(condition, True)}, guard | {(condition, False)}
+            uses[1:] = (guard | {(condition, outcome), *implied[condition, outcome]} for outcome in (True, False))
         for operand, use in zip(node.operands, uses, strict=True):
             if not any((c, not outcome) in use for c, outcome in use - guard):
                 guards[operand] = guards.get(operand, use) & use
     return guards
+
+
+def _implied_by_one_lane(graph: Graph) -> dict[tuple[int, bool], list[tuple[int, bool]]]:
+    """An option that one wheel has chosen is one that some lane has. Else a use of each kind would share no guard."""
+    implied = defaultdict(list)
+    for number, node in enumerate(graph.nodes):
+        if node.operation == "any" and graph.fixed[number]:
+            mask = graph.nodes[node.operands[0]]
+            is_plain = mask.operation != "not"
+            lanes = mask if is_plain else graph.nodes[mask.operands[0]]
+            for condition in lanes.operands if lanes.operation == "gather" else ():
+                implied[condition, is_plain].append((number, True))
+    return implied
 
 
 class Schedule:

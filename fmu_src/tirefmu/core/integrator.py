@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import casadi
 
+from tirefmu.core.jacobian import DRIFT
 from tirefmu.core.linear import Row, SparseLU, dot
 from tirefmu.core.variables import Output, State
 from tirefmu.physics.maths import Value, absolute, all_of, ceil, maximum, sqrt, where
@@ -33,9 +34,6 @@ NEARLY_LINEAR = 0.06
 """An error, as a share of its state's change. A sub-step that runs into a force's peak errs by three times as much."""
 
 MOST_GROWTH, MOST_SHRINKING, SAFETY = 4.1, 0.1, 0.85
-
-DRIFT = -1
-"""The key of one more unknown, the time, which stands in J for all the states that are not stiff."""
 
 
 class Substep(NamedTuple):
@@ -72,13 +70,13 @@ def attempt(
     x: Row,
     f: Row,
     means: Row,
+    J: Mapping[int, Row],
     substep: Substep,
     declarations: Mapping[int, State | Output],
     at: Callable[[Row], Row],
 ) -> Attempt:
-    """Advance the states `x`, whose rates are `f`. `at` gives both `f` and `means` at other states."""
+    """Advance `x`, whose rates are `f`. `J` has their rows and those of `means`, and `at` gives both elsewhere."""
     h = substep.length
-    J = _jacobian(f | means, x, f, [i for i in x if getattr(declarations[i], "stiff", True)])
     if DRIFT in J:
         f = f | {DRIFT: casadi.SX(1)}
     g = 1 / (GAMMA * h)
@@ -126,19 +124,3 @@ def sum_in_pairs(terms: Sequence[Value]) -> Value:
     """A sum whose additions need not wait for each other."""
     half = len(terms) // 2
     return sum_in_pairs(terms[:half]) + sum_in_pairs(terms[half:]) if half else casadi.SX(sum(terms))
-
-
-def _jacobian(expressions: Row, x: Row, f: Row, stiff: Sequence[int]) -> dict[int, Row]:
-    """Rows of the entries that are not zero. Forward mode, unlike reverse, keeps NaN inside untaken branches."""
-    rows: dict[int, Row] = {i: {} for i in expressions}
-    directions = {i: {i: casadi.SX(1)} for i in stiff}
-    if len(stiff) < len(x):
-        directions[DRIFT], rows[DRIFT] = {i: f[i] for i in x if i not in stiff}, {}
-    stacked = casadi.vertcat(*expressions.values())
-    for j, direction in directions.items():
-        moved, seeds = casadi.vertcat(*(x[i] for i in direction)), casadi.vertcat(*direction.values())
-        column = casadi.forward([stacked], [moved], [[seeds]])[0][0]
-        for i, entry in zip(expressions, casadi.vertsplit(casadi.densify(column)), strict=True):
-            if not entry.is_zero():
-                rows[i][j] = entry
-    return rows

@@ -10,11 +10,12 @@ from functools import cached_property
 import casadi
 
 from tirefmu.core import integrator
+from tirefmu.core.jacobian import jacobian
 from tirefmu.core.layout import element_names
 from tirefmu.core.linear import Row
 from tirefmu.core.tracing import Rule, Trace, Tracer
 from tirefmu.core.variables import Memory, Output, State
-from tirefmu.physics.maths import Value, absolute, all_of, assuming_the_usual, where
+from tirefmu.physics.maths import Junction, Value, absolute, all_of, following_marks, where
 
 MOST_ATTEMPTS = 10_000_000
 SHORTEST_SUBSTEP = 1e-13  # s
@@ -97,18 +98,12 @@ class Kernels:
     @cached_property
     def usual_attempt(self) -> Kernel:
         """A sub-step for ordinary running, where all that the equations mark with `usually` holds."""
-        with assuming_the_usual() as assumptions:
-            equations = self.tracer.run("equations")
-        merged = casadi.vertsplit(casadi.cse(casadi.vertcat(*assumptions))) if assumptions else []
-        distinct = {condition.element_hash(): condition for condition in merged}.values()
-        # Those on parameters alone come first, so that they are joined once and not at each step.
-        usual = all_of(*sorted(distinct, key=self._varies))
-        return replace(self._attempt(equations, usual), is_hot=True)
+        return replace(self._attempt(assume_the_usual=True), is_hot=True)
 
     @cached_property
     def attempt(self) -> Kernel:
         """A sub-step for every case."""
-        return self._attempt(self.equations, True)
+        return self._attempt(assume_the_usual=False)
 
     def _trace_before_step(self) -> Trace:
         """There the outputs read as the last step left them."""
@@ -119,12 +114,26 @@ class Kernels:
         trace.model.before_step(self.symbols[self.layout.step])
         return trace
 
-    def _attempt(self, equations: Trace, usual: Value) -> Kernel:
+    def _linearized(self, assume_the_usual: bool) -> tuple[Row, Row, dict[int, Row], Value]:
+        """The rates that are not zero, the outputs, their Jacobian, and the condition under which they hold."""
+        with following_marks(assume_the_usual) as marks:
+            equations = self.tracer.run("equations")
+        f = {slot: rate for slot, rate in equations.rates().items() if not rate.is_zero()}
+        outputs, assumed = equations.values(Output), dict(enumerate(marks.assumptions or []))
+        stiff = {variable.slot for variable in self.layout.states if variable.declaration.stiff}
+        means, x = {i: outputs[i] for i in self._mean_slots}, {slot: self.symbols[slot] for slot in f}
+        J = jacobian(f | means, x, f, stiff, marks.junctions)
+        f, outputs, assumed, *rows = _joined([f, outputs, assumed, *J.values()], marks.junctions)
+
+        # Conditions on parameters alone come first, so that they are joined once and not at each step.
+        distinct = {condition.element_hash(): condition for condition in assumed.values()}.values()
+        return f, outputs, dict(zip(J, rows, strict=True)), all_of(*sorted(distinct, key=self._varies))
+
+    def _attempt(self, assume_the_usual: bool) -> Kernel:
         layout = self.layout
         step, remaining, proposal = (self.symbols[slot] for slot in (layout.step, layout.remaining, layout.substep))
-        f = {slot: rate for slot, rate in equations.rates().items() if not rate.is_zero()}
+        f, outputs, J, usual = self._linearized(assume_the_usual)
         x = {slot: self.symbols[slot] for slot in f}
-        outputs = equations.values(Output)
         costly = _costly_calls(self.tracer.array, [*f.values(), *outputs.values()])
         at_start: Row = f | outputs | {-1: casadi.SX(usual)} | {-2 - n: call for n, call in enumerate(costly)}
         at_end: Row = {}
@@ -137,7 +146,7 @@ class Kernels:
         h = integrator.substep_length(remaining, proposal)
         declarations = {variable.slot: variable.declaration for variable in layout.states + layout.outputs}
         substep = integrator.Substep(h, remaining - h, step)
-        result = integrator.attempt(x, f, {i: outputs[i] for i in self._mean_slots}, substep, declarations, at)
+        result = integrator.attempt(x, f, {i: outputs[i] for i in self._mean_slots}, J, substep, declarations, at)
 
         means = {i: self.symbols[i] + integral / step for i, integral in result.integrals.items()}
         updates = result.states | {slot: at_end[slot] for slot in outputs} | means
@@ -175,6 +184,16 @@ class Kernels:
             number = next(n for n, candidate in enumerate(self.rules, 1) if candidate is rule)
             verdict = where(rule.holds, verdict, number)
         return verdict
+
+
+def _joined(rows: list[Row], junctions: list[Junction]) -> list[Row]:
+    """The rows with each junction's value in place of its symbol, and equal subexpressions merged."""
+    stacked = casadi.vertcat(casadi.SX(0, 1), *(entry for row in rows for entry in row.values()))
+    if junctions:
+        symbols, values = map(list, zip(*junctions, strict=True))
+        _, (stacked,) = casadi.substitute_inplace(symbols, values, [stacked], False)
+    entries = iter(casadi.vertsplit(casadi.densify(casadi.cse(stacked))))
+    return [{key: next(entries) for key in row} for row in rows]
 
 
 def _costly_calls(array: Value, expressions: list[Value]) -> list[Value]:

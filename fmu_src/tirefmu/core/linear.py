@@ -48,10 +48,10 @@ class SparseLU:
     def _eliminate(self, block: list[int], rows: dict[int, Row]) -> None:
         upper = {i: rows.pop(i) for i in block}
         inverse = self._inverse({i: {j: row.pop(j) for j in block} for i, row in upper.items()})
-        upper = {i: _combination(inverse[i], upper) for i in block}
+        upper = {i: combination(inverse[i], upper) for i in block}
         lower = {i: factors for i, row in rows.items() if (factors := {j: row.pop(j) for j in block if j in row})}
         for i, factors in lower.items():
-            rows[i] |= {j: rows[i].get(j, 0.0) - fill for j, fill in _combination(factors, upper).items()}
+            rows[i] |= {j: rows[i].get(j, 0.0) - fill for j, fill in combination(factors, upper).items()}
         self._steps.append(_Elimination(inverse, upper, lower))
 
     def _inverse(self, block: dict[int, Row]) -> dict[int, Row]:
@@ -81,7 +81,7 @@ def dot(row: Row, vector: Row) -> Value:
     return sum(entry * vector[j] for j, entry in row.items())
 
 
-def _combination(weights: Row, rows: Mapping[int, Row]) -> Row:
+def combination(weights: Row, rows: Mapping[int, Row]) -> Row:
     total: Row = {}
     for i, weight in weights.items():
         total |= {j: total.get(j, 0.0) + weight * entry for j, entry in rows[i].items()}

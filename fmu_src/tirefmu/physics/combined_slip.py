@@ -68,10 +68,10 @@ def similarity(slip: Value, tan_angle: Value, along: ForceLaw, across: ForceLaw)
     share_x, share_y = sign(x) * x / length, sign(y) * y / length  # unlike `absolute`, with a slope at 0
 
     # A curve that misses the origin keeps its offset at small slip, whichever way that slip points.
-    offset = 1 / (1 + total**2)
+    fading = 1 / (1 + total**2)
     return Combined(
-        share_x * fx + (1 - share_x) * offset * along.friction(0.0),
-        share_y * fy + (1 - share_y) * offset * across.friction(0.0),
+        share_x * fx + (1 - share_x) * fading * along.offset,
+        share_y * fy + (1 - share_y) * fading * across.offset,
         angle,
         share_y,
     )

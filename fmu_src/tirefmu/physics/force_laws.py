@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from tirefmu.physics.maths import Value, absolute, atan, choose, exp, maximum, minimum, sin, where
+from tirefmu.physics.maths import Value, absolute, all_of, atan, choose, exp, maximum, minimum, sin, where
 
 TINY = 1e-9
 """Stands in for a divisor of zero where the force is zero anyway."""
@@ -32,6 +32,8 @@ class ForceLaw(NamedTuple):
     """The slope of `friction` at zero slip."""
     peak: Value
     """The highest value of `friction`."""
+    offset: Value = 0.0
+    """`friction` at zero slip."""
 
 
 class Curve(NamedTuple):
@@ -62,7 +64,8 @@ def on_road(curve: Curve, road_friction: Value, shift_weight: Value = 1.0) -> Fo
         E = where(x < 0, curve.E_braking, curve.E_driving)
         return magic_formula(x, B, curve.C, D, E) + shift_weight * road_friction * curve.vertical_shift
 
-    return ForceLaw(friction, stiffness=absolute(curve.B * curve.C * curve.D), peak=absolute(D))
+    offset = where(all_of(curve.horizontal_shift == 0, curve.vertical_shift == 0), 0.0, friction(0.0))
+    return ForceLaw(friction, absolute(curve.B * curve.C * curve.D), absolute(D), offset)
 
 
 def constant_curve(B: Value, C: Value, D: Value, E: Value) -> Curve:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import casadi
 import numpy as np
@@ -74,7 +74,20 @@ def any_of(*conditions: Value) -> Value:
     return reduce(_elementwise(casadi.logic_or, np.logical_or), unknown) if unknown and not holds else holds
 
 
-_assumptions: ContextVar[list[Value] | None] = ContextVar("assumptions", default=None)
+class Junction(NamedTuple):
+    symbol: Value
+    value: Value
+
+
+class Marks(NamedTuple):
+    """What `usually` and `junction` were given during one trace."""
+
+    assumptions: list[Value] | None
+    """None where the trace is for every case."""
+    junctions: list[Junction]
+
+
+_marks: ContextVar[Marks | None] = ContextVar("marks", default=None)
 
 
 def usually(condition: Value) -> Value:
@@ -82,10 +95,10 @@ def usually(condition: Value) -> Value:
 
     A second, shorter step is traced with every such condition taken as true, and runs whenever they all are.
     """
-    assumptions = _assumptions.get()
-    if assumptions is None or not _is_traced(condition):
+    marks = _marks.get()
+    if marks is None or marks.assumptions is None or not _is_traced(condition):
         return condition
-    assumptions.append(condition)
+    marks.assumptions.append(condition)
     return True
 
 
@@ -94,15 +107,26 @@ def usually_zero(x: Value) -> Value:
     return 0.0 if usually(x == 0) is True else x
 
 
+def junction(x: Value) -> Value:
+    """`x`, marked as a value through which many states act on much arithmetic. It changes no result.
+
+    What follows is then differentiated once, by `x`, and not again for each of those states. `x` must be finite.
+    """
+    marks = _marks.get()
+    if marks is None or not _is_traced(x) or x.is_leaf():
+        return x
+    marks.junctions.append(Junction(casadi.SX.sym("junction"), x))
+    return marks.junctions[-1].symbol
+
+
 @contextmanager
-def assuming_the_usual() -> Iterator[list[Value]]:
-    """Make `usually` answer True, and collect the conditions that it was asked about."""
-    assumptions: list[Value] = []
-    token = _assumptions.set(assumptions)
+def following_marks(assume_the_usual: bool) -> Iterator[Marks]:
+    marks = Marks([] if assume_the_usual else None, [])
+    token = _marks.set(marks)
     try:
-        yield assumptions
+        yield marks
     finally:
-        _assumptions.reset(token)
+        _marks.reset(token)
 
 
 def maximum(a: Value, b: Value) -> Value:

@@ -88,4 +88,4 @@ def measured_law(
     offset = across_loads(lambda curve: cubic(slips, curve, 0.0))
     rise = across_loads(lambda curve: cubic(slips, curve, STIFFNESS_SLIP) - cubic(slips, curve, -STIFFNESS_SLIP))
     peak = across_loads(lambda curve: reduce(maximum, (absolute(value) for value, _ in curve)))
-    return ForceLaw(friction, absolute(rise) / (2 * STIFFNESS_SLIP), road_friction * peak)
+    return ForceLaw(friction, absolute(rise) / (2 * STIFFNESS_SLIP), road_friction * peak, friction(0.0))

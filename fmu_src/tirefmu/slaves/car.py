@@ -2,7 +2,7 @@
 
 from tirefmu.core.variables import Input, Output, Parameter, Part, absent, repeated
 from tirefmu.physics import differential
-from tirefmu.physics.maths import Value, where
+from tirefmu.physics.maths import Value, junction, where
 from tirefmu.slaves import tire  # not the class: pythonfmu would take it for this file's model
 from tirefmu.slaves.vehicle import Vehicle
 
@@ -72,7 +72,7 @@ class Car(Vehicle):
         for j, (left, right) in enumerate(zip(self.left, self.right, strict=True)):
             for side, wheel, other in (("left", left, right), ("right", right, left)):
                 for port, own in INPUTS_OF_A_WHEEL.items():
-                    setattr(wheel, own, getattr(self, f"{port}_{side}")[j])
+                    setattr(wheel, own, junction(getattr(self, f"{port}_{side}")[j]))
                 wheel.hub_velocity = self.speed
                 wheel.brake_torque += self.brake_torque[j] / 2
                 locking = differential.locking_torque(wheel.spin, other.spin, self.differential_damping[j])

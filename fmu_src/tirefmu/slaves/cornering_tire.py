@@ -12,6 +12,7 @@ from tirefmu.physics.maths import (
     any_of,
     atan,
     choose,
+    junction,
     maximum,
     negation,
     sign,
@@ -95,7 +96,8 @@ class CorneringTire(EllipseLaw, Tire):
         self.slip_angle = atan(tangent)
         tangent, self.der.relaxed_lateral_slip = relaxed(tangent, self.relaxed_lateral_slip, length, V0, rolling, soft)
 
-        contact = grip.contact(slip, SlipAngle(atan(mirror * tangent), mirror * tangent), sign(v) * rolling)
+        slip, tangent = junction(slip), junction(mirror * tangent)
+        contact = Contact(*map(junction, grip.contact(slip, SlipAngle(atan(tangent), tangent), sign(v) * rolling)))
         My = self.moment_against_rolling(grip, wheel, contact.Fx)
         self.turn(wheel, contact.Fx, My)
         Fy, self.Mx, self.Mz = (self.all_tires(mirror * own) for own in (contact.Fy, contact.Mx, contact.Mz))

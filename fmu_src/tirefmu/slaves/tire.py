@@ -11,6 +11,7 @@ from tirefmu.physics.maths import (
     all_of,
     any_of,
     choose,
+    junction,
     maximum,
     near_zero,
     negation,
@@ -112,7 +113,7 @@ class Tire(PeakLaw, ConstantLaw, LoadDependentLaw, LoadAndSpeedRadius, RollingRe
     def equations(self) -> None:
         wheel, law = self.wheel(), self.force_law(self.tire_load)
         self.slip = self.tread_slip(wheel, law)
-        self.turn(wheel, self.tire_load * law.friction(self.slip))
+        self.turn(wheel, junction(self.tire_load * law.friction(junction(self.slip))))
 
     def wheel(self) -> Wheel:
         omega = where(self.torque_driven, self.spin, self.drive_speed)
