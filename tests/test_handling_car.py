@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from snippets import run_page
 from textbook import G, magic_formula, radau, worst_error
 from tirefmu import HandlingCar, ModelError, cosimulate
 from tirefmu.export.native import targets_for, write_native_fmu
@@ -264,3 +265,9 @@ def test_both_runtimes_agree(car, build_fmu):
     )
     for name, column in native.items():
         assert python[name] == approx(column, abs=1e-9 * np.ptp(column) + 1e-12), name
+
+
+@pytest.mark.slow
+def test_the_docs_example_turns_as_a_neutral_car_does(tmp_path):
+    yaw_rate = float(run_page("docs/handling.md", tmp_path).printed.splitlines()[-1].split()[0])
+    assert yaw_rate == approx(2 * 19.6 / 2.5789, rel=0.02)
