@@ -1,5 +1,7 @@
 """What every vehicle that turns has: steering, a banked road, and motion in the road's plane."""
 
+from typing import Any
+
 from tirefmu.core.variables import Input, Output, Parameter, State
 from tirefmu.physics import slope
 from tirefmu.physics.maths import Value, absolute, atan2, maximum, sign, sqrt, usually, where
@@ -10,6 +12,9 @@ SIDES = {"left": 1.0, "right": -1.0}
 """The sign of y on each side."""
 
 STANDING_SPEED = 1e-3  # m/s: a body slower than this has no direction of travel
+
+_ALIGNMENT: dict[str, Any] = {"display": "deg", "per": "axles", "at_least": -0.5, "at_most": 0.5}
+"""The limits refuse most angles that are meant as degrees."""
 
 
 def on_each_side(unit: str, description: str, display: str | None = None) -> tuple[Output, Output]:
@@ -41,8 +46,8 @@ class TurningBody(Vehicle):
         "kg.m2", "Yaw inertia without payload, wheels included; 0 estimates it from the mass and axles", at_least=0.0
     )
     track = Parameter("m", "Distance between the axle's wheels; 0 takes track_width", at_least=0.0, per="axles")
-    static_camber = Parameter("rad", "Camber of each wheel, negative with the top inward", display="deg", per="axles")
-    static_toe = Parameter("rad", "Toe of each wheel, positive for toe-in", display="deg", per="axles")
+    static_camber = Parameter("rad", "Camber of each wheel, negative with the top inward", **_ALIGNMENT)
+    static_toe = Parameter("rad", "Toe of each wheel, positive for toe-in", **_ALIGNMENT)
     initial_y = Parameter("m", "y at the start; x starts at initial_position")
     initial_yaw = Parameter("rad", "Heading at the start", display="deg")
     initial_lateral_velocity = Parameter("m/s", "Speed to the left at the start")
