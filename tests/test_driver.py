@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from fmpy.validation import validate_fmu
 
+from snippets import run_page
 from tirefmu import Car, Driver, HandlingCar, cosimulate, with_driver
 from tirefmu.export.python import write_python_fmu
 from tirefmu.files.parameters import Settings
@@ -212,3 +213,8 @@ def test_fused_with_a_car_that_turns():
     run = drive(model, settings, np.array([0.0, 2.0]), cruising | {"steering_command_rate": 0.1})
     assert run["steering_wheel_angle"] == pytest.approx([0, 0.2])
     assert run["yaw_rate"][-1] > 0.05
+
+
+@pytest.mark.slow
+def test_the_page(tmp_path):
+    assert "20.0 m/s" in run_page("docs/driver.md", tmp_path).printed

@@ -39,6 +39,10 @@ def test_the_shipped_cycles_have_their_published_lengths(name, seconds, metres):
         ("time_seconds,speed_meters_per_second,grade\n0,0,0\n1,1.25,0\n2,5,0\n3,2.5,0\n", {}),
         ("time,target [km/h],actual [km/h]\n0,0,0\n1,4.5,4\n2,18,17\n3,9,9\n", {"column": "target"}),
         ("t,v [km/h],altitude\n0,0,9\n1,4.5,\n2,18,3\n3,9,5\n", {"column": {"elevation": "none"}}),
+        ("time,speed [km/h],slope [%]\n0,0,\n1,4.5,\n2,18,\n3,9,\n", {}),
+        ("sec,km/h\n0,0\n1,4.5\n2,18\n3,9\n", {}),
+        ("time,v [km/h]\n7:59:59,0\n8:00:00,4.5\n8:00:01,18\n8:00:02,9\n", {}),
+        ("time,kph\n" + "".join(f"2024-05-01T08:00:0{t}Z,{v}\n" for t, v in zip(TIME, KMH, strict=True)), {}),
         ("0,0\n1,4.5\n2,18\n3,9\n", {"unit": "km/h"}),
         (
             "0,7,0\n4.5,7,1000\n18,7,2000\n9,7,3000\n",
@@ -70,7 +74,7 @@ def test_files_as_they_were_found(shared_data):
     for name in ("us06.txt", "us06_bom_quoted.csv"):
         assert read_cycle(found / name).speed == pytest.approx(read_cycle("us06").speed, abs=1e-3)
     eleven = found / "carculator_driving_cycles.csv"
-    with pytest.raises(ModelError, match=r"several columns .* --column from 'WLTC', .*'NEDC'"):
+    with pytest.raises(ModelError, match=r"several columns .* --column NAME from 'WLTC', .*'NEDC'"):
         read_cycle(eleven)
     with pytest.raises(ModelError, match=r"unit is not stated.* --unit"):
         read_cycle(eleven, column="WLTC")
@@ -81,7 +85,7 @@ def test_files_as_they_were_found(shared_data):
 
 
 def test_by_distance_the_acceleration_is_constant_between_rows(saved):
-    cycle = read_cycle(saved("distance [km],speed [m/s],slope [deg]\n0,0,0\n0.1,10,45\n0.3,10,0\n0.35,0,-45\n"))
+    cycle = read_cycle(saved("s [km],speed [m/s],slope [deg]\n0,0,0\n0.1,10,45\n0.3,10,0\n0.35,0,-45\n"))
     assert cycle.time == pytest.approx([0, 20, 40, 50])
     assert cycle.slope_percent == pytest.approx([0, 100, 0, -100])
 
@@ -108,7 +112,7 @@ EVEN_BUT_FOR_A_GAP = "time,speed [m/s]\n" + "".join(f"{t},5\n" for t in range(40
     ("text", "message"),
     [
         ("time,speed\n0,0\n1,5\n", "'speed': its unit is not stated.* --unit$"),
-        ("0,0,0\n1,5,2\n", "several columns could be the speed; choose with --column from '2', '3'"),
+        ("0,0,0\n1,5,2\n", "several columns could be the speed; choose with --column NAME from '2', '3'"),
         ("time,a [mph],b [mph]\n0,0,0\n1,5,2\n", "several columns could be the speed"),
         ("speed [mph]\n0\n5\n", "no column is known as the time or distance"),
         ("time,speed [m/s],grade\n0,0,0\n1,5,0.02\n", "'grade': its unit is not stated.* --unit slope="),
@@ -132,6 +136,12 @@ def test_a_gap_can_be_bridged_and_uneven_times_are_none(saved):
     assert read_cycle(saved(EVEN_BUT_FOR_A_GAP), bridge_gaps=True).distance[-1] == 195
     corners = np.cumsum(np.resize([11, 4, 8, 5, 21], 30))
     assert len(read_cycle(saved("time,speed [m/s]\n" + "".join(f"{t},5\n" for t in corners))).time) == 30
+
+
+def test_columns_that_are_not_used_are_named(saved):
+    assert (
+        "not used: 'Steigung [%]'" in read_cycle(saved("Zeit [s];Tempo [km/h];Steigung [%]\n0;0;1\n1;5;1\n")).notes[0]
+    )
 
 
 def test_too_many_rows_are_refused(saved):

@@ -32,7 +32,8 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from tirefmu.files.cycles import ROLES, read_cycle, read_road
+    from tirefmu.files.cycle_columns import ROLES
+    from tirefmu.files.cycles import read_cycle, read_road
 
     def by_role(flags: Sequence[str]) -> dict[str, str]:
         pairs = (flag.partition("=") for flag in flags)

@@ -15,7 +15,7 @@ _MEANINGS = {
     "min": (),
     "m": ("meters", "metres"),
     "km": (),
-    "m/s": ("mps", "m/sec", "meters per second", "metres per second"),
+    "m/s": ("mps", "m/sec", "meters per second", "meters_per_second", "metres per second"),
     "km/h": ("kph", "kmh", "kmph", "km/hr", "km_h", "km per hour"),
     "mph": ("mi/h", "miles per hour"),
     "rpm": ("rev/min", "r/min"),

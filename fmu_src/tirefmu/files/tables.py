@@ -229,7 +229,9 @@ def _table(source: str, above: layout.Rows, frame: Any, mark: str) -> Table:
     if len(frame) > MOST_ROWS:
         raise _too_many_rows()
     used = [place for place in frame if frame[place].notna().any()]
-    headings = layout.headings(above, len(used))
+    # A column that is empty still counts where it has a heading.
+    all_are_headed = any(sum(map(bool, row)) == frame.shape[1] for row in above)
+    headings = layout.headings(above, frame.shape[1] if all_are_headed else len(used))
     if headings and used[-1] >= len(headings):
         row = frame[used[-1]].first_valid_index()
         raise ModelError(f"row {row} has more cells than there are headings; does a number hold the separator?")

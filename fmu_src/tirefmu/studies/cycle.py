@@ -43,6 +43,7 @@ def run_cycle(
     road = read_road(road) if isinstance(road, str | Path) else road
     settings = settings_of(vehicle)
     model = settings.configure(MeteredCar)
+    notes = [*cycle.notes, *(road.notes if road else ()), *settings.notes]
     times = _sample_times(cycle.time)
     speeds, slopes = np.interp(times, cycle.time, cycle.speed), np.interp(times, cycle.time, cycle.slope_percent)
     if cycle.slope_percent.any() and (road or cycle.by_distance):
@@ -56,7 +57,6 @@ def run_cycle(
         "slip_limit": settings.values.get("slip_limit", SLIP_LIMIT),
     }
     links: list[Link] = [RoadUnderTheCar(road, settings.axles)] if road else []
-    notes = list(settings.notes)
     if powertrain is not None:
         links.append(coupled := PowertrainLink(powertrain, model))
         values, notes = values | coupled.car_values | coupled.pedal_scales(), notes + coupled.notes

@@ -34,7 +34,7 @@ class Result:
 def data_frame(columns: Mapping[str, Any]) -> Any:
     with needing_extra("studies"):
         import pandas as pd
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def csv_text(table: Any) -> str:
