@@ -74,11 +74,8 @@ def read_cycle(
         metres = columns.rising("distance", distance, "m")
         refuse(speed_column, speed < 0, "a cycle by distance cannot reverse")
         mean_speed = (speed[1:] + speed[:-1]) / 2
-        refuse(
-            speed_column,
-            np.append(False, mean_speed == 0),
-            "it is 0 here and in the row before, so the way takes forever",
-        )
+        never_left = np.append(False, mean_speed == 0)
+        refuse(speed_column, never_left, "it is 0 here and in the row before, so the way takes forever")
         seconds = np.append(0.0, np.cumsum(np.diff(metres) / mean_speed))
     elif time is not None:
         seconds = columns.rising("time", clock_in_seconds(time), "s", unstated="s")

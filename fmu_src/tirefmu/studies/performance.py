@@ -9,6 +9,7 @@ import numpy as np
 
 from tirefmu.files.parameters import Settings
 from tirefmu.files.powertrain_ports import PowertrainFile
+from tirefmu.slaves.tire import Tire
 from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import Vehicle, settings_of
 from tirefmu.studies.fmu import Instance
@@ -23,6 +24,7 @@ SURFACES = {"dry": 1.0, "wet": 0.82, "snow": 0.3, "ice": 0.1}
 SLIP_LIMITS = np.geomspace(0.03, 0.45, 10).tolist()
 """Tried in turn for a vehicle that gives no `slip_limit`, to find its tires' peak."""
 
+COAST_DOWN = ("coast_down_A_N", "coast_down_B_N_s_per_m", "coast_down_C_N_s2_per_m2")
 LONGEST_RUN = 1000.0  # s
 
 
@@ -40,8 +42,8 @@ def measure_performance(vehicle: Vehicle = (), *, powertrain: PowertrainFile | s
     if powertrain is None and not settings.values.get("max_power"):
         notes.append("The vehicle gives no max_power, so only its tires and max_drive_torque limit the drive.")
 
-    slip_limit = min(track.slip_limits[: 1 if powertrain else None], key=lambda slip: track.sprint(slip)[0])
-    sprint, top_speed = track.sprint(slip_limit)[1], track.top_speed(slip_limit)
+    slip_limit = 0.0 if powertrain else max(track.slip_limits, key=track.launch_speed)
+    sprint, top_speed = track.sprint(slip_limit), track.top_speed(slip_limit)
     if top_speed is None:
         notes.append(f"The speed has not settled after {LONGEST_RUN:g} s at full throttle, so there is no top speed.")
     summary = {"time_0_to_100_kmh_s": sprint, "top_speed_kmh": None if top_speed is None else top_speed / KMH}
@@ -75,6 +77,7 @@ class _Track:
         links: Sequence[Link] = (),
     ) -> dict[str, Array]:
         at_rest = dict.fromkeys(("follow_speed", "slope_percent", "initial_position", "initial_velocity"), 0.0)
+        at_rest |= {f"tire[{j}].drive": Tire.drive["torque"] for j in range(1, self.axles + 1)}
         times = np.arange(0.0, LONGEST_RUN + step / 2, step)
         return run_straight(self.model, at_rest | {**values}, times, outputs, links=links, until=until)
 
@@ -91,14 +94,14 @@ class _Track:
             return self._run(values | self.powertrain.car_values, step, until, links=[*hill, self.powertrain])
         return self._run(values, step, until, links=hill)
 
-    def sprint(self, slip_limit: float) -> tuple[float, float | None]:
-        """The time to 100 km/h, after a score that also ranks vehicles that never get there."""
-        step = 0.1
-        run = self._flat_out(slip_limit, step, lambda rows: rows[-1, 0] >= 100 * KMH or _settled(rows, step))
-        if run["velocity"][-1] < 100 * KMH:
-            return LONGEST_RUN - run["velocity"][run["time"] <= 10][-1], None
-        seconds = float(np.interp(100 * KMH, run["velocity"][-2:], run["time"][-2:]))
-        return seconds, seconds
+    def launch_speed(self, slip_limit: float) -> float:
+        return float(self._flat_out(slip_limit, 3.0, lambda rows: len(rows) > 1)["velocity"][-1])
+
+    def sprint(self, slip_limit: float) -> float | None:
+        """The time to 100 km/h."""
+        run = self._flat_out(slip_limit, 0.1, lambda rows: rows[-1, 0] >= 100 * KMH or _settled(rows, 0.1))
+        reached = run["velocity"][-1] >= 100 * KMH
+        return float(np.interp(100 * KMH, run["velocity"][-2:], run["time"][-2:])) if reached else None
 
     def top_speed(self, slip_limit: float) -> float | None:
         run = self._flat_out(slip_limit, 1.0, lambda rows: _settled(rows, 1.0))
@@ -122,12 +125,8 @@ class _Track:
         v, a, energy = (run[name][1:-1] for name in outputs)
         if len(v) < 3 or np.ptp(v) < KMH:
             return dict.fromkeys(COAST_DOWN, 0.0)
-        return dict(
-            zip(COAST_DOWN, np.polynomial.polynomial.polyfit(v, -2 * energy / v**2 * a, 2).tolist(), strict=True)
-        )
-
-
-COAST_DOWN = ("coast_down_A_N", "coast_down_B_N_s_per_m", "coast_down_C_N_s2_per_m2")
+        force = -2 * energy / v**2 * a
+        return dict(zip(COAST_DOWN, np.polynomial.polynomial.polyfit(v, force, 2).tolist(), strict=True))
 
 
 def _settled(rows: Array, step: float) -> bool:

@@ -13,6 +13,7 @@ from tirefmu.core.layout import unknown_name
 from tirefmu.core.slave import Slave
 from tirefmu.files.powertrain_ports import Port, PowertrainFile, read_powertrain
 from tirefmu.files.table_units import convert_spelled
+from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import opened
 from tirefmu.studies.fmu import Fmu, Instance
 from tirefmu.studies.powertrain import UNDERSHOOT
@@ -48,12 +49,7 @@ class PowertrainLink:
         self.file, self.longest_step, self.notes = file, file.step, list[str]()
         with ExitStack() as cleanup:
             fmu = Fmu(file.fmu, cleanup)
-            if not fmu.description.coSimulation or fmu.description.fmiVersion == "1.0":
-                raise ModelError(f"{file.fmu} must be exported as FMI 2 or 3, for co-simulation")
-            if (platform := fmpy.platform if fmu.description.fmiVersion == "2.0" else fmpy.platform_tuple) not in [
-                folder.name for folder in Path(fmu.folder, "binaries").glob("*")
-            ]:
-                raise ModelError(f"{file.fmu} has no binary for this machine ({platform})")
+            _check_runnable(fmu, file.fmu)
         self._variables, self._model, self._car = fmu.variables, car, opened(car)
         self._inputs, self._outputs = (
             [name for name in fmu.names(causality) if fmu.variables[name].type == "Real"]
@@ -64,31 +60,35 @@ class PowertrainLink:
     @property
     def car_values(self) -> dict[str, float]:
         """The parameters that leave to the powertrain what it does, and the rest to the driver."""
-        brakes = any(wire.signal.startswith(_BRAKES) for wire in self._from)
-        regenerates = any(wire.signal == "drive_torque_demand" for wire in self._to)
-        return {"driver_drives": 0, "driver_brakes": not brakes} | ({} if regenerates else {"regen_fraction": 0})
+        commands = {wire.signal for wire in self._to} & {*COMMANDS, "brake", "brake_torque_demand"}
+        values = {"driver_drives": 0.0, "driver_brakes": float(not (self._brakes and commands - {"throttle"}))}
+        return values if "drive_torque_demand" in commands else values | {"regen_fraction": 0.0}
+
+    @property
+    def _brakes(self) -> list[str]:
+        return [wire.signal for wire in self._from if wire.signal.startswith(_BRAKES)]
 
     def pedal_scales(self) -> dict[str, float]:
         """What the full pedals give, found by trying each, so that the driver knows how far to press them."""
         pedals, scales = {wire.signal for wire in self._to}, {}
-        level = self.car_values | {"follow_speed": 0, "slope_percent": 0, "slip_limit": 0.1}
         if "throttle" in pedals:
-            values = level | {"throttle_command": 1, "initial_velocity": 0}
-            run = run_straight(
-                self._model, values, np.linspace(0, 20, 401), ["wheel_torque", "wheel_power"], links=[self]
-            )
+            run = self._try_pedal({"throttle_command": 1, "initial_velocity": 0}, 20, ["wheel_torque", "wheel_power"])
             # Not the very highest, which is the jolt of a clutch.
-            scales["max_drive_torque"], scales["max_power"] = np.percentile(
-                [run["wheel_torque"], run["wheel_power"]], 95, 1
-            )
-            if scales["max_drive_torque"] <= 0:
+            torque, power = (float(np.percentile(signal, 95)) for signal in run)
+            if min(torque, power) <= 0:
                 raise ModelError(f"{self.file.fmu} does not drive the car forward at full throttle; is a sign wrong?")
-        if "brake" in pedals and not level["driver_brakes"]:
-            values = level | {"brake_command": 1, "initial_velocity": 20}
-            torques = ["powertrain_brake_torque", "powertrain_torque"]
-            run = run_straight(self._model, values, np.array([0.0, 1.0]), torques, links=[self])
-            scales["max_brake_torque"] = run[torques[0]][-1] - run[torques[1]][-1]
-        return {name: float(value) for name, value in scales.items() if value > 0}
+            scales = {"max_drive_torque": torque, "max_power": power}
+        if "brake" in pedals and self._brakes:
+            pressed = {"brake_command": 1, "initial_velocity": 20}
+            drive, *brakes = self._try_pedal(pressed, 1, ["powertrain_torque", *self._brakes])
+            scales["max_brake_torque"] = max(float(sum(brake[-1] for brake in brakes) - drive[-1]), 0.0)
+        return scales
+
+    def _try_pedal(self, values: Mapping[str, float], seconds: int, signals: list[str]) -> list[Array]:
+        level = {"follow_speed": 0, "slope_percent": 0, "slip_limit": 0.1}
+        times = np.linspace(0, seconds, 20 * seconds + 1)
+        run = run_straight(self._model, {**self.car_values, **level, **values}, times, signals, links=[self])
+        return [run[signal] for signal in signals]
 
     def _wire(self) -> None:
         ours, mapped = self._car.variables, self.file.ports
@@ -97,18 +97,15 @@ class PowertrainLink:
         readable = {*self._car.names("output", "input"), "axle_speed"}
         alike = [name for name in self._inputs if name in readable]
         alike += [name for name in self._outputs if ALIASES.get(name, name).startswith(_DRIVES + _BRAKES)]
-        ports = {name: Port(name) for name in alike if name not in taken and ALIASES.get(name, name) in ours} | {
-            **mapped
-        }
+        ports = {name: Port(name) for name in alike if name not in taken and ALIASES.get(name, name) in ours}
+        known = [*ALIASES, *self._car.names("input", "output")]
 
         self._to: list[Wire] = []
         self._from: list[Wire] = []
-        for key, port in ports.items():
+        for key, port in {**ports, **mapped}.items():
+            if key not in known:
+                raise unknown_name(key, "an input or output of the car", known)
             signal = ALIASES.get(key, key)
-            if signal not in ours or ours[signal].causality not in ("input", "output"):
-                raise unknown_name(
-                    key, "an input or output of the car", [*ALIASES, *self._car.names("input", "output")]
-                )
             is_driven = ours[signal].causality == "input" and port.name not in self._inputs
             if port.name not in (self._outputs if is_driven else self._inputs):
                 raise self._missing(f"Real {'output' if is_driven else 'input'} {port.name!r}, for {key}")
@@ -176,3 +173,11 @@ class PowertrainLink:
 
     def signals(self) -> Mapping[str, float]:
         return {f"powertrain.{name}": value for name, value in zip(self._outputs, self._read_all(), strict=True)}
+
+
+def _check_runnable(fmu: Fmu, path: Path) -> None:
+    if not fmu.description.coSimulation or fmu.description.fmiVersion == "1.0":
+        raise ModelError(f"{path} must be exported as FMI 2 or 3, for co-simulation")
+    platform = fmpy.platform if fmu.description.fmiVersion == "2.0" else fmpy.platform_tuple
+    if not Path(fmu.folder, "binaries", platform).is_dir():
+        raise ModelError(f"{path} has no binary for this machine ({platform})")
