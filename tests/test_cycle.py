@@ -165,6 +165,13 @@ def test_a_powertrain_is_mapped_and_converted(motors, fmi):
     assert result.table["powertrain.turns"].iloc[-1] == pytest.approx(560 / (2 * np.pi * 0.307), rel=0.01)
 
 
+def test_the_friction_brakes_make_up_what_a_powertrain_does_not_brake(motors):
+    """This gives the motor half of a signed demand, so the driver asks for twice as much when driving."""
+    ports = PORTS.replace('throttle = "pedal"', 'torque_demand = {name = "pedal", unit = "N.m"}').replace("2400", "50")
+    summary = run_cycle(OUT_AND_STOP, "hatchback", powertrain=powertrain_file(motors, ports)).summary
+    assert summary["energy_regeneration_kJ"] == pytest.approx(summary["energy_brakes_kJ"], rel=0.02)
+
+
 def test_performance_with_a_powertrain(motors):
     powertrain = powertrain_file(motors, "step = 0.05\n" + PORTS.replace("2400", "150"))
     summary = measure_performance("hatchback", powertrain=powertrain).summary

@@ -2,19 +2,20 @@
 
 from contextlib import ExitStack
 
+import fmpy
 import numpy as np
 import pytest
 from fmpy.validation import validate_fmu
 
 from snippets import run_page
-from tirefmu import Car, Driver, HandlingCar, cosimulate, with_driver
+from tirefmu import Driver, FullCar, HandlingCar, cosimulate, with_driver
 from tirefmu.export.python import write_python_fmu
 from tirefmu.files.parameters import Settings
 from tirefmu.studies.driven_car import drive, rates, study_fmu
 from tirefmu.studies.fmu import Fmu
 from tirefmu.studies.paths import PathThrough
+from tirefmu.studies.straight_run import MeteredCar as DrivenCar  # the cycles' tests compile it anyway
 
-DrivenCar = with_driver(Car)
 KMH = 1 / 3.6
 
 
@@ -177,12 +178,23 @@ def test_slip_limit_keeps_the_wheels_near_their_peak_on_snow():
     assert held["velocity"][40] == pytest.approx(4 * 9.81 * (0.3 * 1.1 - 0.01), rel=0.03)
 
 
+@pytest.mark.slow
 def test_fused_the_runtimes_agree(tmp_path):
     python = write_python_fmu(DrivenCar, tmp_path / "DrivenCar.fmu")
     inputs = {"target_speed": lambda t: 2 * t, "target_acceleration": 2}
     runs = [cosimulate(fmu, stop_time=3, step=0.5, inputs=inputs) for fmu in (study_fmu(DrivenCar), python)]
     assert runs[0]["velocity"][-1] == pytest.approx(6, abs=0.05)
     assert runs[1]["velocity"] == pytest.approx(runs[0]["velocity"], abs=1e-8)
+
+
+def test_fused_in_model_exchange_the_target_is_just_its_input():
+    ramp = np.array(
+        [(0, 0, 2), (5, 10, 2)], dtype=[(name, float) for name in ("time", "target_speed", "target_acceleration")]
+    )
+    run = fmpy.simulate_fmu(
+        study_fmu(DrivenCar), fmi_type="ModelExchange", stop_time=5, input=ramp, output=["velocity"]
+    )
+    assert run["velocity"] == pytest.approx(2 * run["time"], abs=0.5 * KMH)
 
 
 def test_values_share_a_compiled_fmu_and_structures_do_not():
@@ -193,8 +205,9 @@ def test_values_share_a_compiled_fmu_and_structures_do_not():
 
 
 @pytest.mark.slow
-def test_fused_with_a_car_that_turns():
-    model, settings = with_driver(HandlingCar), Settings()
+@pytest.mark.parametrize("car", [HandlingCar, FullCar])
+def test_fused_with_a_car_that_turns(car):
+    model, settings = with_driver(car), Settings()
     settings.add_vehicle("bmw_320i")
     times, cruising = np.arange(0, 8, 0.02), {"target_speed": 22, "initial_velocity": 22}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from tirefmu.core.slave import Slave
 from tirefmu.core.variables import Input, Memory, Output, Parameter, State, Switch
-from tirefmu.physics.maths import Value, minimum, sign, where
+from tirefmu.physics.maths import Value, maximum, minimum, sign, where
 from tirefmu.physics.speed_control import slip_relief
 from tirefmu.slaves.driver_controls import Pedals, Steering
 
@@ -61,7 +61,10 @@ class Driven(Pedals):
 
     def _brake_wheels(self: Any) -> Value:
         """Returns what anti-lock leaves of the driver's demand."""
-        torque = where(self.driver_brakes == 1, self.brake_torque_demand, 0.0) + self.powertrain_brake_torque
+        # The friction brakes make up whatever an outside drive does not take of the braking.
+        asked, given = (maximum(-self.direction * x, 0.0) for x in (self.drive_torque_demand, self.powertrain_torque))
+        own = maximum(self.brake_torque_demand + where(self.driver_drives == 1, 0.0, asked - given), 0.0)
+        torque = where(self.driver_brakes == 1, own, 0.0) + self.powertrain_brake_torque
         kept = 0.0
         for side in SIDES:
             shares = [s / 2 * self._anti_lock(side, j) for j, s in enumerate(self.brake_shares)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import logging
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -46,6 +47,7 @@ def study_fmu(configured: type[Slave]) -> Path:
     if not path.exists():
         from tirefmu.export.native import write_native_fmu  # a study that finds its FMU saves this import
 
+        logging.getLogger(__name__).warning("Compiling %s; later runs find it in the cache.", configured.__name__)
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             write_native_fmu(configured.extended(start_values={}), Path(folder, path.name), [host_target()]).replace(

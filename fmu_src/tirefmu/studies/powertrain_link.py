@@ -61,8 +61,7 @@ class PowertrainLink:
     def car_values(self) -> dict[str, float]:
         """The parameters that leave to the powertrain what it does, and the rest to the driver."""
         commands = {wire.signal for wire in self._to} & {*COMMANDS, "brake", "brake_torque_demand"}
-        values = {"driver_drives": 0.0, "driver_brakes": float(not (self._brakes and commands - {"throttle"}))}
-        return values if "drive_torque_demand" in commands else values | {"regen_fraction": 0.0}
+        return {"driver_drives": 0.0, "driver_brakes": float(not (self._brakes and commands - {"throttle"}))}
 
     @property
     def _brakes(self) -> list[str]:
@@ -143,14 +142,10 @@ class PowertrainLink:
     def connect(self, car: Instance, cleanup: ExitStack) -> None:
         fmu = Fmu(self.file.fmu, cleanup)
         self._instance = powertrain = fmu.instantiate(fmu.description.modelName, self.file.parameters)
-        self._read_car, self._write_car = (
-            car.reader([w.signal for w in self._to]),
-            car.writer([w.signal for w in self._from]),
-        )
-        self._write, self._read = (
-            powertrain.writer([w.port for w in self._to]),
-            powertrain.reader([w.port for w in self._from]),
-        )
+        self._read_car = car.reader([wire.signal for wire in self._to])
+        self._write = powertrain.writer([wire.port for wire in self._to])
+        self._read = powertrain.reader([wire.port for wire in self._from])
+        self._write_car = car.writer([wire.signal for wire in self._from])
         self._read_all = powertrain.reader(self._outputs)
         self._are_brakes = [wire.signal.startswith(_BRAKES) for wire in self._from]
         self._feed()
