@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tirefmu.slaves.cornering_vehicle import CorneringVehicle
     from tirefmu.slaves.driven import with_driver
     from tirefmu.slaves.driver import Driver
+    from tirefmu.slaves.full_car import FullCar
     from tirefmu.slaves.handling_car import HandlingCar
     from tirefmu.slaves.tire import Tire
     from tirefmu.slaves.vehicle import Vehicle
@@ -43,6 +44,7 @@ _EXPORTS = {
     "slaves.cornering_vehicle": ["CorneringVehicle"],
     "slaves.driven": ["with_driver"],
     "slaves.driver": ["Driver"],
+    "slaves.full_car": ["FullCar"],
     "slaves.handling_car": ["HandlingCar"],
     "slaves.tire": ["Tire"],
     "slaves.vehicle": ["Vehicle"],
@@ -62,6 +64,7 @@ __all__ = [
     "Count",
     "Driver",
     "ForceLaw",
+    "FullCar",
     "HandlingCar",
     "Input",
     "Memory",
