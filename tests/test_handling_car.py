@@ -213,6 +213,7 @@ def test_it_reverses_round_a_corner(car):
     run = cosimulate(car, stop_time=5, inputs=inputs, parameters="bmw_320i")
     assert run["velocity"][-1] < -2
     assert run["position"][-1] < -8
+    assert run["sideslip"][-1] == approx(np.arctan(1.4072 * np.tan(0.1) / 2.5789) - np.pi, abs=0.005)
     assert run["yaw_rate"][-1] == approx(run["velocity"][-1] * np.tan(0.1) / 2.5789, rel=0.01)
 
 

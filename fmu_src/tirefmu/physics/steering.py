@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tirefmu.physics.maths import Value, atan2, cos, sin, sqrt
+from tirefmu.physics.maths import Value, atan, atan2, cos, sin, sqrt, where
 
 
 class Angle(NamedTuple):
@@ -28,6 +28,11 @@ def rotated(x: Value, y: Value, by: Angle) -> tuple[Value, Value]:
     return x * by.cos - y * by.sin, x * by.sin + y * by.cos
 
 
+def direction(x: Value, y: Value) -> Value:
+    """The vector's angle to the left of the x axis. Where it points forward, atan is the cheaper way to it."""
+    return where(x > 0, atan(y / x), atan2(y, x))
+
+
 def ackermann_angle(centre: Angle, offset: Value) -> Angle:
     """The wheel that turns about the same point as one on the centre line: cot δ = cot centre - offset.
 
@@ -35,4 +40,4 @@ def ackermann_angle(centre: Angle, offset: Value) -> Angle:
     """
     along = centre.cos - offset * centre.sin
     length = sqrt(along**2 + centre.sin**2)
-    return Angle(atan2(centre.sin, along), along / length, centre.sin / length)
+    return Angle(direction(along, centre.sin), along / length, centre.sin / length)

@@ -4,8 +4,8 @@ from typing import Any
 
 from tirefmu.core.variables import Input, Output, Parameter, State
 from tirefmu.physics import slope
-from tirefmu.physics.maths import Value, absolute, atan2, maximum, sign, sqrt, usually, where
-from tirefmu.physics.steering import Angle, ackermann_angle, rotated
+from tirefmu.physics.maths import Value, absolute, maximum, sign, sqrt, usually, where
+from tirefmu.physics.steering import Angle, ackermann_angle, direction, rotated
 from tirefmu.slaves.vehicle import Vehicle
 
 SIDES = {"left": 1.0, "right": -1.0}
@@ -73,7 +73,7 @@ class TurningBody(Vehicle):
         self.report_motion(F, ax)
         self.x, self.y, self.yaw = self.ground_x, self.ground_y, self.heading
         self.lateral_velocity, self.yaw_rate, self.lateral_acceleration = v, r, ay
-        self.sideslip = where(moving, atan2(v, u), 0.0)
+        self.sideslip = where(moving, direction(u, v), 0.0)
 
     @property
     def gravity_shares(self) -> tuple[Value, Value, Value]:
