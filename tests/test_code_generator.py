@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from tirefmu import Input, Output, Parameter, Slave, State, maths
+from tirefmu import Input, Output, Parameter, Slave, State, cosimulate, maths
 from tirefmu.core import c_syntax
 from tirefmu.core.c_points import points_source
 from tirefmu.core.compiler import host_target, shared_library
@@ -100,3 +100,15 @@ def test_compiled_random_models_agree_with_the_evaluator(tmp_path, monkeypatch, 
             evaluated.u = u
             evaluated.do_step(0.0, 0.002)
             assert read() == approx(evaluated.y, abs=1e-9)
+
+
+@pytest.mark.slow
+def test_every_instruction_set_gives_the_same_bits(tmp_path, monkeypatch):
+    results, preamble = [], c_syntax.PREAMBLE
+    for cap in ("BASELINE", "AVX2", "AVX512"):
+        capped = f"#define widest_instructions() (widest_instructions() < {cap} ? widest_instructions() : {cap})"
+        monkeypatch.setattr(c_syntax, "PREAMBLE", f"{preamble}#ifdef __x86_64__\n{capped}\n#endif\n")
+        path = write_native_fmu(random_model(1, 4), tmp_path / f"{cap}.fmu", targets_for("host"))
+        results.append(cosimulate(path, stop_time=1, inputs={"u[1]": math.sin, "u[3]": -0.4})["y[2]"].tolist())
+    assert results[0] == results[1] == results[2]
+    assert len(set(results[0])) > 50

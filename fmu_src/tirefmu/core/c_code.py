@@ -1,7 +1,8 @@
 """Kernels as C functions.
 
 Each takes the model's array of numbers `v`, and a `Work` that holds what follows from the parameters alone
-(filled by `kernel_prepare`) and the last argument and result of each costly call.
+(filled by `kernel_prepare`), the instruction set (set by the caller), and the last argument and
+result of each costly call.
 """
 
 from collections import defaultdict
@@ -21,9 +22,12 @@ LONGEST_INLINED = 1000  # lines; more would only slow the compiler
 
 _ARGUMENTS = "double *restrict v, Work *restrict work"
 _DISPATCH = """\
-WITH_AVX2 static int {name}_avx2({arguments}) {{ return {name}_body(v, work); }}
-static int {name}_plain({arguments}) {{ return {name}_body(v, work); }}
-static int {name}({arguments}) {{ return work->avx2 ? {name}_avx2(v, work) : {name}_plain(v, work); }}
+static int {name}_baseline({arguments}) {{ return {name}_body({names}); }}
+WITH("avx2") static int {name}_avx2({arguments}) {{ return {name}_body({names}); }}
+WITH("avx512f,avx512dq,avx512vl") static int {name}_avx512({arguments}) {{ return {name}_body({names}); }}
+static int {name}({arguments}) {{
+  return (work->instructions == AVX512 ? {name}_avx512 : work->instructions ? {name}_avx2 : {name}_baseline)({names});
+}}
 """
 
 
@@ -69,14 +73,19 @@ def _kernel(writer: "Writer", name: str, kernel: Kernel, families: list[list[int
     lines += [f"v[{slot}] = new{slot};" for slot in kernel.always]
     lines += ["if (verdict) return verdict;", *(f"v[{slot}] = new{slot};" for slot in kernel.updates), "return 0;"]
     if kernel.is_hot and any(graph.wide[node] for node in graph.needed_for(roots)):
-        return function(f"INLINE int {name}_body({_ARGUMENTS})", lines) + _DISPATCH.format(
-            name=name, arguments=_ARGUMENTS
-        )
+        return dispatched(name, _ARGUMENTS, lines)
     return function(f"{'APART ' * (len(lines) > LONGEST_INLINED)}static int {name}({_ARGUMENTS})", lines)
 
 
 def function(signature: str, lines: Iterable[str]) -> str:
     return "\n".join([signature + " {", *(f"  {line}" for line in lines), "}\n"])
+
+
+def dispatched(name: str, arguments: str, lines: Iterable[str]) -> str:
+    """A function that is compiled for each instruction set, and runs the one in `work->instructions`."""
+    names = ", ".join(argument.split()[-1].lstrip("*") for argument in arguments.split(","))
+    body = function(f"INLINE int {name}_body({arguments})", lines)
+    return body + _DISPATCH.format(name=name, arguments=arguments, names=names)
 
 
 class Writer:
@@ -116,14 +125,15 @@ class Writer:
         memories = sorted(set(self._memories.values()))
         members = [f"{c_syntax.c_type(graph, node)} t{node};" for node in self._prepared]
         members += [f"{c_syntax.c_type(graph, node)} last{node}[3];" for node in memories]
-        lines = preparer.statements(dict.fromkeys(self._prepared, frozenset()))
+        lines = ["const int instructions = work->instructions;"]
+        lines += preparer.statements(dict.fromkeys(self._prepared, frozenset()))
         lines += ["memset(work, 0xFF, sizeof *work); /* each costly call remembers NaN, from NaN */"]
         lines += [f"work->t{node} = {preparer.name(node)};" for node in self._prepared]
-        lines += [f"work->avx2 = {'has_avx2()' if any('_avx2' in text for text in functions) else 0};", "return 0;"]
+        lines += ["work->instructions = instructions;", "return 0;"]
         return "\n".join(
             [
                 c_syntax.PREAMBLE,
-                "\n  ".join(["typedef struct {", *members, "int avx2;"]) + "\n} Work;\n",
+                "\n  ".join(["typedef struct {", *members, "int instructions;"]) + "\n} Work;\n",
                 *map(_wide_function, sorted(self._wide_functions | preparer._wide_functions)),
                 function(f"APART static int kernel_prepare({_ARGUMENTS})", lines),
                 *functions,

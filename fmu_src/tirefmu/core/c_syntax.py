@@ -29,16 +29,29 @@ _WIDE = {
 PREAMBLE = r"""#include <math.h>
 #include <string.h>
 
-/* Four lanes: vector registers where the compiler has them, and plain arrays elsewhere. A mask's lanes are 0 or -1. */
+/* Independent points take eight lanes: two vectors then fill each other's waits. */
+#define FROM(n, on, f, a, b) on(n, f, a, b), on(n + 1, f, a, b), on(n + 2, f, a, b), on(n + 3, f, a, b)
+#ifdef EIGHT_LANES
+#define LANE_COUNT 8
+#define LANES_OF_FOUR(a, b, c, d) a, b, c, d, a, b, c, d
+#define EACH(on, f, a, b) FROM(0, on, f, a, b), FROM(4, on, f, a, b)
+#else
+#define LANE_COUNT 4
+#define LANES_OF_FOUR(a, b, c, d) a, b, c, d
+#define EACH(on, f, a, b) FROM(0, on, f, a, b)
+#endif
+
+/* Lanes: vector registers where the compiler has them, and plain arrays elsewhere. A mask's lanes are 0 or -1. */
 #if defined(__GNUC__) && !defined(PLAIN_LANES)
 #pragma GCC diagnostic ignored "-Wpsabi"
-typedef double Wide __attribute__((vector_size(32), aligned(8)));
-typedef long long Mask __attribute__((vector_size(32), aligned(8)));
-typedef unsigned long long Bits __attribute__((vector_size(32), aligned(8)));
+typedef double Wide __attribute__((vector_size(8 * LANE_COUNT), aligned(8)));
+typedef long long Mask __attribute__((vector_size(8 * LANE_COUNT), aligned(8)));
+typedef unsigned long long Bits __attribute__((vector_size(8 * LANE_COUNT), aligned(8)));
 #define INLINE static inline __attribute__((always_inline))
 #define APART __attribute__((noinline))
-#define FOUR(a, b, c, d) ((Wide){a, b, c, d})
-#define FLAGS(a, b, c, d) ((Mask){-!!(a), -!!(b), -!!(c), -!!(d)})
+#define FOUR(a, b, c, d) ((Wide){LANES_OF_FOUR(a, b, c, d)})
+#define FLAGS(a, b, c, d) ((Mask){LANES_OF_FOUR(-!!(a), -!!(b), -!!(c), -!!(d))})
+#define LIST(...) ((Wide){__VA_ARGS__})
 #define LANE(x, n) (x)[n]
 #define WIDE(a, operator, b) ((a) operator (b))
 #define MASK(a, operator, b) ((Mask)((a) operator (b)))
@@ -51,6 +64,7 @@ typedef struct { int lanes[4]; } Mask;
 #define INLINE static inline
 #define APART
 #define FOUR(a, b, c, d) ((Wide){{a, b, c, d}})
+#define LIST(...) ((Wide){{__VA_ARGS__}})
 #define FLAGS(a, b, c, d) ((Mask){{-!!(a), -!!(b), -!!(c), -!!(d)}})
 #define LANE(x, n) (x).lanes[n]
 #define PAIRS(make, a, op, b) make(LANE(a, 0) op LANE(b, 0), LANE(a, 1) op LANE(b, 1), \
@@ -68,9 +82,10 @@ typedef struct { int lanes[4]; } Mask;
 #define ANY(mask) ((LANE(mask, 0) | LANE(mask, 1) | LANE(mask, 2) | LANE(mask, 3)) != 0)
 #endif
 #define SUM(x) ((LANE(x, 0) + LANE(x, 2)) + (LANE(x, 1) + LANE(x, 3)))
-#define EACH1(f, a) FOUR(f(LANE(a, 0)), f(LANE(a, 1)), f(LANE(a, 2)), f(LANE(a, 3)))
-#define EACH2(f, a, b) FOUR(f(LANE(a, 0), LANE(b, 0)), f(LANE(a, 1), LANE(b, 1)), \
-                            f(LANE(a, 2), LANE(b, 2)), f(LANE(a, 3), LANE(b, 3)))
+#define ON1(n, f, a, b) f(LANE(a, n))
+#define ON2(n, f, a, b) f(LANE(a, n), LANE(b, n))
+#define EACH1(f, a) LIST(EACH(ON1, f, a, a))
+#define EACH2(f, a, b) LIST(EACH(ON2, f, a, b))
 
 /* A costly call remembers its last arguments. They are compared as bits, so its result is what the call would give. */
 #define DIFFERS(a, b) memcmp(&(a), &(double){b}, sizeof(double))
@@ -78,19 +93,22 @@ typedef struct { int lanes[4]; } Mask;
 #define RECALL2(differs, last, call, a, b) \
     (differs(last[1], a) || differs(last[2], b) ? last[1] = a, last[2] = b, last[0] = call : last[0])
 
-/* AVX2 is used where the processor and the system have it. It gives the same bits, as nothing is fused. */
+/* Wider instructions are used where the processor and the system have them. Nothing is fused, so the bits are equal. */
+enum { BASELINE, AVX2, AVX512 };
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(PLAIN_LANES)
 #include <cpuid.h>
-#define WITH_AVX2 __attribute__((target("avx2")))
-static int has_avx2(void) {
-    unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return 0;
-    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    return (a & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
+#define WITH(instructions) __attribute__((target(instructions)))
+static int widest_instructions(void) {
+    unsigned a, b, c, d, saved_registers;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return BASELINE;
+    __asm__("xgetbv" : "=a"(saved_registers), "=d"(d) : "c"(0));
+    if ((saved_registers & 6) != 6 || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2)) return BASELINE;
+    const unsigned wanted = bit_AVX512F | bit_AVX512DQ | bit_AVX512VL;
+    return (saved_registers & 0xE0) == 0xE0 && (b & wanted) == wanted ? AVX512 : AVX2;
 }
 #else
-#define WITH_AVX2
-#define has_avx2() 0
+#define WITH(instructions)
+#define widest_instructions() BASELINE
 #endif
 """
 

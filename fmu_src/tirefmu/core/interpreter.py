@@ -1,47 +1,19 @@
-"""The Python runtime: it runs a model's kernels in CasADi's evaluator. export/shim/instance.h is its native twin."""
+"""The Python runtime: the loop over a model's kernels. export/shim/instance.h is its native twin."""
 
 import math
 from array import array
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
-
-import casadi
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NoReturn
 
 from tirefmu.core.errors import ModelError
-from tirefmu.core.kernels import MOST_ATTEMPTS, Kernel, Kernels, Verdict
+from tirefmu.core.evaluator import Program, program_for
+from tirefmu.core.kernels import MOST_ATTEMPTS, Verdict
 from tirefmu.core.layout import Layout, Variable
-from tirefmu.core.tracing import Tracer
 from tirefmu.core.variables import Parameter
-from tirefmu.physics.maths import all_of, where
 
 NO_SOLUTION = "the equations have no finite solution that can be followed; check the inputs and parameters"
-ACCEPTED, UNUSUAL, STALLED = float(Verdict.ACCEPTED), float(Verdict.UNUSUAL), float(Verdict.STALLED)
-
-
-class Program:
-    """A model's kernels for one set of choices. The evaluator has no branches, so choices are traced as numbers."""
-
-    def __init__(self, layout: Layout, choices: tuple[tuple[int, float], ...]) -> None:
-        self.kernels = Kernels(Tracer(layout, dict(choices)))
-        self._functions: dict[str, Any] = {}
-
-    def function(self, name: str) -> Any:
-        """From the whole array to its part after the inputs and parameters."""
-        if name not in self._functions:
-            kernel: Kernel = getattr(self.kernels, name)
-            layout, old = self.kernels.layout, self.kernels.symbols
-            accepted = all_of(kernel.applies, casadi.SX(kernel.verdict) == 0)
-            new = dict(enumerate(old))
-            new |= {slot: where(accepted, value, old[slot]) for slot, value in kernel.updates.items()}
-            new |= {slot: where(kernel.applies, value, old[slot]) for slot, value in kernel.always.items()}
-            new[layout.verdict] = where(kernel.applies, kernel.verdict, UNUSUAL)
-            tail = casadi.densify(casadi.vertcat(*list(new.values())[len(layout.settable) :]))
-            self._functions[name] = casadi.Function(name, [self.kernels.tracer.array], [casadi.cse(tail)])
-        return self._functions[name]
-
-
-program_for = lru_cache(maxsize=64)(Program)
+UNUSUAL, STALLED = float(Verdict.UNUSUAL), float(Verdict.STALLED)
 
 
 class Interpreter:
@@ -54,17 +26,20 @@ class Interpreter:
         self.initialized = False
         self.outputs_stale = True
         self._bounds = [variable.declaration.bounds for variable in layout.inputs]
-        self._bound: dict[str, Callable[[], float]] = {}
+        self._kernels = _BoundOnFirstUse(lambda name: self._program().bind(name, self.values))
+        self._first_computed = len(layout.settable)
+        self._first_derivative = self._first_computed + len(layout.outputs)
 
-    def set(self, slot: int, value: float) -> None:
-        if slot < len(self._bounds):
-            lowest, highest = self._bounds[slot]
-            if not lowest <= value <= highest:
-                raise ModelError(self.variables[slot].refusal(value))
-        else:
-            self._admit_parameter(self.variables[slot], value)
-        self.values[slot] = value
+    def set(self, slots: Sequence[int], numbers: Sequence[float]) -> None:
+        values, bounds, inputs = self.values, self._bounds, len(self._bounds)
         self.outputs_stale = True
+        for n, slot in enumerate(slots):
+            value = numbers[n]
+            if slot >= inputs:
+                self._admit_parameter(self.variables[slot], value)
+            elif not bounds[slot][0] <= value <= bounds[slot][1]:
+                raise ModelError(self.variables[slot].refusal(value))
+            values[slot] = value
 
     def _admit_parameter(self, variable: Variable, value: float) -> None:
         if not isinstance(variable.declaration, Parameter):
@@ -73,27 +48,27 @@ class Interpreter:
             raise ModelError(f"{variable.name} is a parameter, and cannot change after initialization")
         if not variable.declaration.allows(value):
             raise ModelError(variable.refusal(value))
-        if variable.declaration.is_integer:
-            self._bound.clear()
+        if value != self.values[variable.slot]:
+            self._kernels.clear()
 
     def get(self, slots: list[int]) -> list[float]:
-        values, derivatives = self.values, self.layout.derivatives
-        last = max(slots, default=0)
-        if last >= len(self.layout.settable):
+        values, last = self.values, max(slots) if slots else 0
+        if last >= self._first_computed:
             if self.outputs_stale:
                 self._refresh()
-            if derivatives and last >= derivatives[0].slot:
-                self._kernel("derivatives")()
+            if last >= self._first_derivative:
+                self._kernels["derivatives"]()
         return [values[slot] for slot in slots]
 
     def _refresh(self) -> None:
         if not self.initialized:
-            self._kernel("start")()
-        self._kernel("outputs")()
+            self._kernels["start"]()
+        self._kernels["outputs"]()
         self.outputs_stale = False
 
     def check(self) -> None:
-        self._obey(self._kernel("check")())
+        if broken_rule := self._kernels["check"]():
+            self._refuse(broken_rule)
 
     def initialize(self) -> None:
         self.check()
@@ -107,50 +82,45 @@ class Interpreter:
             raise ModelError(f"step = {length:g} must be a finite number, above 0")
         if not self.initialized:
             self.initialize()
-        values, remaining = self.values, self.layout.remaining
+        values, remaining, kernels = self.values, self.layout.remaining, self._kernels
         values[self.layout.step] = length
-        self._obey(self._kernel("begin")())
-        usual_attempt = self._kernel("usual_attempt")
-        for _ in range(MOST_ATTEMPTS):
-            verdict = usual_attempt()
+        if broken_rule := kernels["begin"]():
+            self._refuse(broken_rule)
+        attempts = 0
+        while values[remaining]:
+            verdict = kernels["usual_attempt"]()
             if verdict == UNUSUAL:
-                verdict = self._kernel("attempt")()
-            if values[remaining] == 0:
-                self.outputs_stale = False
-                return
-            if verdict == STALLED:
-                break
-        raise ModelError(NO_SOLUTION)
+                verdict = kernels["attempt"]()
+            attempts += 1
+            if verdict == STALLED or attempts > MOST_ATTEMPTS:
+                raise ModelError(NO_SOLUTION)
+        self.outputs_stale = False
+        if self._has_rules_on_states and (broken_rule := kernels["end"]()):
+            self._refuse(broken_rule)
 
     def restore(self, values: list[float], initialized: bool, outputs_stale: bool) -> None:
-        before = self._choices()
+        if any(values[v.slot] != self.values[v.slot] for v in self.layout.parameters):
+            self._kernels.clear()
         self.values[:] = array("d", values)
         self.initialized, self.outputs_stale = initialized, outputs_stale
-        if self._choices() != before:
-            self._bound.clear()
 
-    def _obey(self, broken_rule: float) -> None:
-        if broken_rule:
-            rule = program_for(self.layout, self._choices()).kernels.rules[int(broken_rule) - 1]
-            numbers = [f"{self.values[slot]:g}" for slot in rule.slots]
-            raise ModelError("".join(piece + number for piece, number in zip(rule.pieces, [*numbers, ""], strict=True)))
+    def _refuse(self, broken_rule: float) -> NoReturn:
+        rule = self._program().kernels.rules[int(broken_rule) - 1]
+        numbers = [f"{self.values[slot]:g}" for slot in rule.slots]
+        raise ModelError("".join(piece + number for piece, number in zip(rule.pieces, [*numbers, ""], strict=True)))
 
-    def _choices(self) -> tuple[tuple[int, float], ...]:
-        return tuple((v.slot, self.values[v.slot]) for v in self.layout.parameters if v.declaration.is_integer)
+    @cached_property
+    def _has_rules_on_states(self) -> bool:
+        return bool(self._program().kernels.rules_on_states)
 
-    def _kernel(self, name: str) -> Callable[[], float]:
-        return self._bound.get(name) or self._bound.setdefault(name, self._bind(name))
+    def _program(self) -> Program:
+        choices = tuple((v.slot, self.values[v.slot]) for v in self.layout.parameters if v.declaration.is_integer)
+        return program_for(self.layout, choices)
 
-    def _bind(self, name: str) -> Callable[[], float]:
-        values, first, verdict = self.values, len(self.layout.settable), self.layout.verdict
-        result = values[first:]
-        buffer, evaluate = program_for(self.layout, self._choices()).function(name).buffer()
-        buffer.set_arg(0, memoryview(values))
-        buffer.set_res(0, memoryview(result))
 
-        def run(_keep_alive: object = buffer) -> float:
-            evaluate()
-            values[first:] = result
-            return values[verdict]
+class _BoundOnFirstUse(dict[str, Callable[[], float]]):
+    def __init__(self, bind: Callable[[str], Callable[[], float]]) -> None:
+        self._bind = bind
 
-        return run
+    def __missing__(self, name: str) -> Callable[[], float]:
+        return self.setdefault(name, self._bind(name))

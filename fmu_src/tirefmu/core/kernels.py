@@ -11,7 +11,7 @@ import casadi
 
 from tirefmu.core import integrator
 from tirefmu.core.jacobian import jacobian
-from tirefmu.core.layout import element_names
+from tirefmu.core.layout import Variable, element_names
 from tirefmu.core.linear import Row
 from tirefmu.core.tracing import Rule, Trace, Tracer
 from tirefmu.core.variables import Memory, Output, State
@@ -30,7 +30,7 @@ COSTLY_OPERATIONS[casadi.OP_CONSTPOW] = "pow"
 
 
 class Verdict(IntEnum):
-    """Of an attempt at a sub-step. `check` and `begin` return 0, or the number of the broken rule, from 1."""
+    """Of an attempt at a sub-step. `check`, `begin` and `end` return 0, or the number of the broken rule, from 1."""
 
     ACCEPTED = 0
     REJECTED = 1
@@ -86,14 +86,23 @@ class Kernels:
     @cached_property
     def begin(self) -> Kernel:
         """Open a communication step, whose length the runtime has stored."""
-        recurring_rules = [rule for rule in self._checks if self._varies(rule.holds)]
+        on_inputs = [rule for rule in self._checks if self._depends(rule.holds, self.layout.inputs)]
         updates = self._changed(self._before_step.values(Memory))
         for variable, value in zip(self.layout.states, self._before_step.values(State).values(), strict=True):
             updates[variable.slot] = where(absolute(value) < NEGLIGIBLE * variable.declaration.within, 0.0, value)
         updates |= dict.fromkeys(self._mean_slots, 0.0) | {self.layout.remaining: self.symbols[self.layout.step]}
         # Inputs jump at each step's start, so its first sub-step is most like the first of the step before.
         updates[self.layout.substep] = self.symbols[self.layout.opening]
-        return Kernel(updates, self._first_broken(recurring_rules + self._before_step.rules))
+        return Kernel(updates, self._first_broken(on_inputs + self._before_step.rules))
+
+    @cached_property
+    def end(self) -> Kernel:
+        """Close a communication step."""
+        return Kernel({}, self._first_broken(self.rules_on_states))
+
+    @cached_property
+    def rules_on_states(self) -> list[Rule]:
+        return [rule for rule in self._checks if self._depends(rule.holds, self.layout.states)]
 
     @cached_property
     def usual_attempt(self) -> Kernel:
@@ -127,7 +136,9 @@ class Kernels:
 
         # Conditions on parameters alone come first, so that they are joined once and not at each step.
         distinct = {condition.element_hash(): condition for condition in assumed.values()}.values()
-        return f, outputs, dict(zip(J, rows, strict=True)), all_of(*sorted(distinct, key=self._varies))
+        varying = self.layout.inputs + self.layout.states + self.layout.memory
+        usual = all_of(*sorted(distinct, key=lambda condition: self._depends(condition, varying)))
+        return f, outputs, dict(zip(J, rows, strict=True)), usual
 
     def _attempt(self, assume_the_usual: bool) -> Kernel:
         layout = self.layout
@@ -170,10 +181,9 @@ class Kernels:
     def _mean_slots(self) -> list[int]:
         return [variable.slot for variable in self.layout.outputs if variable.declaration.mean]
 
-    def _varies(self, expression: Value) -> bool:
-        """Whether it depends on more than parameters."""
-        varying = self.layout.inputs + self.layout.states + self.layout.memory
-        return bool(casadi.depends_on(expression, casadi.vertcat(*(self.symbols[v.slot] for v in varying))))
+    def _depends(self, expression: Value, variables: list[Variable]) -> bool:
+        symbols = [self.symbols[variable.slot] for variable in variables]
+        return bool(symbols and casadi.depends_on(expression, casadi.vertcat(*symbols)))
 
     def _changed(self, values: Row) -> Row:
         return {slot: value for slot, value in values.items() if not casadi.is_equal(value, self.symbols[slot])}

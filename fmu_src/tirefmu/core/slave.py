@@ -105,7 +105,7 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
 
     def __setitem__(self, name: str, value: float | str) -> None:
         variable = self._variable(name)
-        self._interpreter.set(variable.slot, as_number(name, variable.declaration, value))
+        self._interpreter.set([variable.slot], [as_number(name, variable.declaration, value)])
 
     def _variable(self, name: str) -> Any:
         if name not in self._layout.variables:
@@ -125,17 +125,19 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
         return True
 
     def get_real(self, vrs: list[int]) -> list[float]:
-        self._check_references(vrs, is_integer=False)
+        if not self._references[False].issuperset(vrs):
+            self._refuse_references(vrs, is_integer=False)
         return self._interpreter.get(vrs)
 
     def get_integer(self, vrs: list[int]) -> list[int]:
-        self._check_references(vrs, is_integer=True)
+        if not self._references[True].issuperset(vrs):
+            self._refuse_references(vrs, is_integer=True)
         return [int(value) for value in self._interpreter.get(vrs)]
 
     def set_real(self, vrs: list[int], values: list[float], is_integer: bool = False) -> None:
-        self._check_references(vrs, is_integer)
-        for slot, value in zip(vrs, values, strict=True):
-            self._attempt(self._interpreter.set, slot, value)
+        if not self._references[is_integer].issuperset(vrs):
+            self._refuse_references(vrs, is_integer)
+        self._attempt(self._interpreter.set, vrs, values)
 
     def set_integer(self, vrs: list[int], values: list[int]) -> None:
         self.set_real(vrs, list(values), is_integer=True)
@@ -168,12 +170,11 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
         except (ValueError, TypeError):
             return {}  # the loader would not survive an exception here; _set_fmu_state refuses this
 
-    def _check_references(self, vrs: list[int], is_integer: bool) -> None:
-        if not self._references[is_integer].issuperset(vrs):
-            unknown = min(set(vrs) - self._references[is_integer])
-            self._fail(f"no {'Integer' if is_integer else 'Real'} variable has the value reference {unknown}")
+    def _refuse_references(self, vrs: list[int], is_integer: bool) -> NoReturn:
+        unknown = min(set(vrs) - self._references[is_integer])
+        self._fail(f"no {'Integer' if is_integer else 'Real'} variable has the value reference {unknown}")
 
-    def _attempt(self, action: Callable[..., None], *arguments: float) -> None:
+    def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
         if self._failed:
             self._fail("an earlier call failed; reset the instance, or restore a saved state")
         try:

@@ -22,7 +22,7 @@ from tirefmu.export.modelica import modelica_adapter
 from tirefmu.export.reference import html_page
 from tirefmu.export.templating import templates
 
-KERNELS = ("start", "check", "outputs", "derivatives", "begin", "usual_attempt", "attempt")
+KERNELS = ("start", "check", "outputs", "derivatives", "begin", "usual_attempt", "attempt", "end")
 FMI2_FOLDERS = {"linux": "linux64", "windows": "win64", "darwin": "darwin64"}
 SHIM_HEADERS = ("functions.h", "exchange.h", "instance.h")
 STANDARD_HEADERS = {

@@ -60,6 +60,7 @@ static void reset(Instance *in, int is_exchange) {
     in->state.is_exchange = is_exchange;
     in->state.stop_time = INFINITY;
     in->prepared = 0;
+    in->work.instructions = widest_instructions();
 }
 
 static int set_up(Instance *in, double start_time, double stop_time) {
@@ -159,7 +160,7 @@ static inline int step(Instance *in, double time, double length) {
         if (v[REMAINING_SLOT] == 0) {
             in->state.outputs_stale = 0;
             in->state.time = time + length;
-            return 1;
+            return obey(in, kernel_end(v, &in->work));
         }
         if (verdict == STALLED) break;
     }
