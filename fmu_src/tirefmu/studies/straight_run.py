@@ -96,7 +96,8 @@ class RoadUnderTheCar:
     longest_step = 0.1  # s
 
     def __init__(self, road: Road, axles: int) -> None:
-        self._road, self._axles = road, axles
+        # np.interp would copy a table's read-only columns at every call.
+        self._road, self._axles = Road(road.distance.copy(), road.slope_percent.copy(), road.friction.copy()), axles
 
     def connect(self, car: Instance, cleanup: ExitStack) -> None:
         inputs = ["slope_percent", *friction_inputs(self._axles)]
