@@ -251,7 +251,7 @@ def test_a_lifted_wheel_passes_its_share_to_the_other_axle(car):
     assert np.diff(kinetic_energy(run)).max() < 1e-6
 
 
-@pytest.mark.parametrize("step", [0.01, 1.0])
+@pytest.mark.parametrize("step", [0.01, 4.0])
 def test_a_rollover_stops_the_run(fmu, step):
     van = ["bmw_320i", {"com_z": 0.6, "initial_velocity": 25}]
     with pytest.raises(ModelError, match="rolls over"):
