@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from tirefmu.studies.manoeuvres.running import run_manoeuvre
     from tirefmu.studies.performance import measure_performance
     from tirefmu.studies.powertrain import Powertrain
+    from tirefmu.studies.sweeps.running import run_sweep
+    from tirefmu.studies.sweeps.table import read_sweep
 
 # Imported on first use, so that the command line starts without CasADi and FMPy.
 _EXPORTS = {
@@ -54,6 +56,8 @@ _EXPORTS = {
     "studies.performance": ["measure_performance"],
     "studies.manoeuvres.running": ["run_manoeuvre"],
     "studies.powertrain": ["Powertrain"],
+    "studies.sweeps.running": ["run_sweep"],
+    "studies.sweeps.table": ["read_sweep"],
 }
 _HOMES = {name: home for home, names in _EXPORTS.items() for name in names}
 __all__ = [
@@ -83,9 +87,11 @@ __all__ = [
     "measure_performance",
     "read_cycle",
     "read_road",
+    "read_sweep",
     "read_tire",
     "run_cycle",
     "run_manoeuvre",
+    "run_sweep",
     "with_driver",
     "write_tir",
 ]

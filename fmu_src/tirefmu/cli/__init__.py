@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from tirefmu import __version__
-from tirefmu.cli import build, cycle, drive, performance, suspension, tire
+from tirefmu.cli import build, cycle, drive, performance, suspension, sweep, tire
 from tirefmu.core.errors import ModelError
 
-SUBCOMMANDS = (build, cycle, performance, suspension, tire, drive)
+SUBCOMMANDS = (build, cycle, performance, suspension, sweep, tire, drive)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -85,6 +85,16 @@ class SuspensionTables:
             for own in filter(None, (given[None], given[axle])):
                 _update(self.of_axle.setdefault(axle, {}), own, f"suspension[{axle}].")
 
+    def declaration(self, key: str) -> tuple[Parameter | None, set[str]]:
+        """That of a key's numbers, or None for a word; and for a hard point, the point_unit of each axle it is on."""
+        parts, known = _KEY.fullmatch(key), _NUMBERS | _LISTS | dict.fromkeys(_WORDS)
+        if parts and parts["name"] in POINTS:
+            axles = [int(parts["axle"])] if parts["axle"] else AXLES
+            return Parameter("m", ""), {self.of_axle.get(axle, {}).get("point_unit", "m") for axle in axles}
+        if not parts or parts["name"] not in known:
+            raise unknown_name(parts["name"] if parts else key, "a key of a suspension", [*known, *POINTS])
+        return known[parts["name"]], set()
+
 
 def _update(table: dict[str, Any], given: dict[tuple[str, str | None], Any], prefix: str) -> None:
     names = {name for name, _ in given}

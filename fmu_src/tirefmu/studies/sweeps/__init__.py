@@ -1,0 +1,1 @@
+"""Sweeps: one study, run for many values of its parameters. See docs/sweeps.md."""
