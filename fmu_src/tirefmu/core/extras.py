@@ -12,4 +12,4 @@ def needing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ModelError(f"this needs {error.name}: pip install 'tirefmu[{extra}]'") from None
+        raise ModelError(f"this needs {error.name}: in tirefmu's folder, pip install '.[{extra}]'") from None

@@ -33,6 +33,7 @@ SMALLEST_PIVOT = 0.3
 NEARLY_LINEAR = 0.06
 """An error, as a share of its state's change. A sub-step that runs into a force's peak errs by three times as much."""
 
+RELATIVE_IN_A_MEAN = 2e-3
 MOST_GROWTH, MOST_SHRINKING, SAFETY = 4.1, 0.1, 0.85
 
 
@@ -113,7 +114,8 @@ def attempt(
             shares.append(error / (3 * GAMMA * declaration.within + 3 * GAMMA * declaration.relative * absolute(x[i])))
         elif i in means and declaration.within:
             remainder = end[i] - means[i] - dot(J[i], change)
-            shares.append(remainder * (h / substep.communication_step / (3 * declaration.within)))
+            tolerance = declaration.within + RELATIVE_IN_A_MEAN * absolute(means[i])
+            shares.append(remainder * (h / substep.communication_step / 3) / tolerance)
 
     error_squared = sum_in_pairs([share**2 for share in shares])
     trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in lu.pivots if not casadi.is_equal(pivot, g)))

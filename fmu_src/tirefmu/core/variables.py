@@ -92,7 +92,7 @@ class Output(Declaration):
     mean: bool = False
     """In co-simulation, report the mean over the step instead of the value at its end."""
     within: float | None = None
-    """The error that a sub-step may leave in that mean, if the states' own tolerances do not bound it."""
+    """The error that a sub-step may leave in that mean near 0, if the states' own tolerances do not bound it."""
 
 
 @dataclass(eq=False)

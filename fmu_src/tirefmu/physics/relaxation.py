@@ -25,4 +25,5 @@ def relaxed(slip: Value, lagging: Value, length: Value, V0: Value, rolling: Valu
     lags = where(soft.active, rolling * clamp(V0 / maximum(soft.speed, TINY) - 1, 0.0, 1.0), rolling)
     # While bypassed, s keeps up with the slip. Otherwise an old force would come back as the tire rolls off.
     pace = V0 / maximum(length, SHORTEST_LENGTH) + (1 - lags) / SHORTEST_MEMORY
-    return Relaxed(lags * lagging + (1 - lags) * slip, pace * (slip - lagging))
+    with_lag = Relaxed(lags * lagging + (1 - lags) * slip, pace * (slip - lagging))
+    return Relaxed(where(length > 0, with_lag.slip, slip), where(length > 0, with_lag.rate, 0.0))

@@ -54,12 +54,13 @@ class FullCar(Chassis):
 
     rise = State("m", "Rise of the centre of mass", within=2e-6, relative=0.0, stiff=False)
     rising = State("m/s", "Rate of that rise", within=2e-5, relative=1e-3, stiff=False)
-    roll_angle = State("rad", "Roll", within=2e-6, relative=1e-4, stiff=False)
-    rolling = State("rad/s", "Rate of roll", within=5e-5, relative=1e-3, stiff=False)
+    roll_angle = State("rad", "Roll", within=2e-5, relative=1e-3, stiff=False)
+    rolling = State("rad/s", "Rate of roll", within=3e-4, relative=1e-3, stiff=False)
     pitch_angle = State("rad", "Pitch", within=2e-6, relative=1e-4, stiff=False)
     pitching = State("rad/s", "Rate of pitch", within=2e-5, relative=1e-3, stiff=False)
     # Their columns of the Jacobian would couple every state, and the wheels' hop limits the sub-step before they do.
-    speed, sway, yawing = (replace(getattr(Chassis, name), stiff=False) for name in ("speed", "sway", "yawing"))
+    speed = replace(Chassis.speed, stiff=False)
+    sway, yawing = (replace(state, stiff=False, within=1e-4, relative=1e-3) for state in (Chassis.sway, Chassis.yawing))
     lagged_force = absent()
 
     def load_wheels(self) -> None:

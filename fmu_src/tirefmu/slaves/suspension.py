@@ -67,8 +67,8 @@ class Suspension(TravelMaps):  # type: ignore[misc]
     rebound_travel = Parameter("m", "Travel downward at which its stop touches", start=0.1, above=0.0, at_most=1.0)
     stop_stiffness = Parameter("N/m", "Rate of a stop at the wheel, 10 mm into it", start=5e5, above=0.0)
 
-    travel = State("m", "Rise of the wheel centre on the body", within=2e-6, relative=1e-4, stiff=False)
-    travel_rate = State("m/s", "Rate of that rise", within=2e-4, relative=1e-3, stiff=False)
+    travel = State("m", "Rise of the wheel centre on the body", within=1e-5, relative=1e-3, stiff=False)
+    travel_rate = State("m/s", "Rate of that rise", within=1e-3, relative=1e-3, stiff=False)
 
     has_rack: Value = False
 
