@@ -54,6 +54,7 @@ def _label(name: str, unit: str) -> str:
 def _draw(ax: Any, table: Any, item: Mapping[str, Any], y: Any, others: Sequence[Mapping[str, Any]]) -> None:
     """Lines where the parameter has a grid and at most one other varies; else the cases as dots, and their mean."""
     x, marker, line = table[item["name"]], "o" if len(table) <= 200 else "", "-"
+    ax.locator_params(axis="x", nbins=5)
     if not pd.api.types.is_numeric_dtype(x):
         codes, words = pd.factorize(x)
         x, marker, line = pd.Series(codes), "o", ""
