@@ -110,6 +110,8 @@ def test_constant_radius_says_what_ended_it():
     assert any("inner wheels had lifted" in note for note in tall.notes)
     weak = run_manoeuvre("constant-radius", [CAR, {"max_power": 6000}])
     assert any("drive limited the speed" in note for note in weak.notes)
+    icy = run_manoeuvre("constant-radius", [CAR, {"road_friction": 0.1}])
+    assert not any("drive limited the speed" in note for note in icy.notes)
 
 
 def test_sine_with_dwell_gives_the_single_track_figures():
@@ -294,3 +296,7 @@ def test_the_command_keeps_a_table_that_it_would_overwrite(tmp_path, capsys):
     (tmp_path / "result.csv").write_text("time [s],brake\n0,0\n1,0\n")
     assert main(["drive", str(tmp_path / "result.csv"), "--out", str(tmp_path)]) == 1
     assert "would overwrite" in capsys.readouterr().err
+
+
+def test_steering_alone_says_why_nothing_moved():
+    assert "stood still" in run_manoeuvre({"time": [0, 1], "steering": [0, 1]}, CAR).notes[0]

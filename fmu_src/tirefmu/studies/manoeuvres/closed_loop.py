@@ -86,7 +86,8 @@ class ConstantRadius(Manoeuvre):
         last = {name: float(values[-1]) for name, values in run.items()}
         if self._tips(car, last):
             return ["The test ended when all the inner wheels had lifted: any faster, the vehicle rolls over."]
-        if last["throttle"] > 0.999 and abs(last["path_error"]) < OFF_THE_CIRCLE:
+        grips = signals.peak(car.of_wheels(run, "slip")[:, -1]) < 0.1
+        if last["throttle"] > 0.999 and grips and abs(last["path_error"]) < OFF_THE_CIRCLE:
             return ["The drive limited the speed, not the tires: a smaller circle_radius reaches their limit."]
         return []
 

@@ -132,7 +132,7 @@ class Manoeuvre:
 
     def __post_init__(self) -> None:
         for name, declaration in self.options().items():
-            if getattr(self, name) is not None:
+            if getattr(self, name) is not None or getattr(type(self), name) is not None:
                 object.__setattr__(self, name, number_for(name, declaration, getattr(self, name)))
 
     @classmethod

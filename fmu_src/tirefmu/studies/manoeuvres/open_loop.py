@@ -116,7 +116,7 @@ class StepSteer(Manoeuvre):
         return LEAD_IN + self.steer_time + self.hold_time
 
     def _has_settled(self, run: Run) -> bool:
-        if run["time"][-1] < self._end - 1e-6 or run["steering_wheel_angle"][-1] == 0:
+        if run["time"][-1] < self._end - 1e-6 or abs(run["steering_wheel_angle"][-1]) < 1e-5:
             return False
         last = (run[name][run["time"] >= self._end - 1] for name in ("yaw_rate", "lateral_acceleration"))
         return all(np.ptp(values) < 0.02 * abs(values.mean()) for values in last)

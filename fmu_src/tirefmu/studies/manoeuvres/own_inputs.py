@@ -94,7 +94,10 @@ class OwnInputs(Manoeuvre):
     def notes(self, car: TrackCar, run: Run) -> list[str]:
         used = [column.heading for column in self._found(car).values()]
         unused = [repr(column.heading) for column in self.table.columns if column.heading not in used]
-        return [f"These columns name no input, and were not used: {', '.join(unused)}."] if unused else []
+        notes = [f"These columns name no input, and were not used: {', '.join(unused)}."] if unused else []
+        if np.abs(run["velocity"]).max() < 0.01:
+            notes.append("The vehicle stood still: give --speed, or a column of speed, throttle or torque.")
+        return notes
 
     def _ports(self, car: TrackCar) -> dict[str, Declaration]:
         return {"time": TIME} | {variable.name: variable.declaration for variable in car.layout.inputs}

@@ -53,9 +53,9 @@ class Ride(Manoeuvre):
     def curves(self, car: TrackCar, run: Run) -> list[Curve]:
         time = "time", "s", run["time"]
         return [
-            Curve(time, ("road under the front left wheel", "mm", run["road_height_left[1]"])),
-            Curve(time, ("road under the front right wheel", "mm", run["road_height_right[1]"])),
-            Curve(time, ("vertical acceleration of the body", "m/s2", run["vertical_acceleration"])),
+            Curve(time, ("road, front left", "mm", run["road_height_left[1]"])),
+            Curve(time, ("road, front right", "mm", run["road_height_right[1]"])),
+            Curve(time, ("vertical acceleration", "m/s2", run["vertical_acceleration"])),
         ]
 
 
@@ -120,12 +120,13 @@ class RoughRoad(Ride):
     def metrics(self, car: TrackCar, run: Run) -> list[Metric]:
         rough = run["time"] >= FLAT_TIME + self._fading_time(car)
         acceleration = run["vertical_acceleration"][rough]
+        static = car.of_wheels(run, "Fz")[:, 0]
         loads, travels = (car.of_wheels(run, port)[:, rough] for port in ("Fz", "travel"))
         return [
             Metric("RMS vertical acceleration", signals.rms(acceleration), "m/s2"),
             Metric("Weighted vertical acceleration", signals.rms(roughness.weighted(acceleration, RIDE_STEP)), "m/s2"),
             Metric("RMS travel", travels.std(axis=1).max() if rough.any() else math.nan, "mm"),
-            Metric("Dynamic load", (loads.std(axis=1) / loads.mean(axis=1)).max() if rough.any() else math.nan, "%"),
+            Metric("Dynamic load", (loads.std(axis=1) / static).max() if rough.any() else math.nan, "%"),
         ]
 
     def _fading_time(self, car: TrackCar) -> float:

@@ -49,16 +49,30 @@
 
   class Mesh {
     constructor(project) {
-      Object.assign(this, { project, data: { x: [], y: [], z: [], i: [], j: [], k: [], intensity: [] } });
+      Object.assign(this, { project, faces: [] });
     }
 
     // A polygon that can be seen whole from its first corner.
     face(corners, colour) {
-      const { x, y, z, i, j, k, intensity } = this.data, first = x.length;
-      for (const point of corners.map(this.project)) [x, y, z].forEach((values, axis) => values.push(point[axis]));
-      for (let n = 2; n < corners.length; n++) {
-        i.push(first), j.push(first + n - 1), k.push(first + n), intensity.push(NAMES.indexOf(colour) + 0.5);
+      this.faces.push({ corners: corners.map(this.project), colour });
+    }
+
+    // Faces that let light through must be drawn from the farthest to the nearest.
+    sortFrom(eye) {
+      const distance = ({ corners }) => hypot(...corners.reduce((sum, p) => add(sum, p, -1 / corners.length), eye));
+      this.faces.sort((one, other) => distance(other) - distance(one));
+    }
+
+    get data() {
+      const [x, y, z, i, j, k, intensity] = range(7).map(() => []);
+      for (const { corners, colour } of this.faces) {
+        const first = x.length;
+        for (const point of corners) x.push(point[0]), y.push(point[1]), z.push(point[2]);
+        for (let n = 2; n < corners.length; n++) {
+          i.push(first), j.push(first + n - 1), k.push(first + n), intensity.push(NAMES.indexOf(colour) + 0.5);
+        }
       }
+      return { x, y, z, i, j, k, intensity };
     }
 
     // The solid between two polygons.
@@ -162,7 +176,7 @@
     }
 
     // Beside the contact patch, where the tire does not hide them.
-    const outside = aboutZ([0, Math.sign(wheel.y) * 1.6 * half, 0], heading);
+    const outside = aboutZ([0, wheel.radius * sin(wheel.inclination) + Math.sign(wheel.y) * 1.6 * half, 0], heading);
     const foot = add([hub[0], hub[1], wheel.road_height + 0.012 * size], outside);
     const scale = 0.3 * size / scene.wheelLoad;
     mesh.arrow(foot, aboutZ([scale * wheel.force, scale * wheel.lateral_force, 0], heading), "grip");
@@ -187,6 +201,7 @@
     const mesh = new Mesh(project), shell = new Mesh(project);
     drawGround(mesh, pose, frame);
     drawBody(shell, pose);
+    shell.sortFrom([camera.eye.x, camera.eye.y, camera.eye.z].map((value) => value * size));
     for (const wheel of wheels) drawWheel(mesh, pose, at(wheel, frame));
 
     element("readout").textContent = `${time.toFixed(2)} s · ${(3.6 * pose.velocity).toFixed(1)} km/h · ` +
@@ -205,7 +220,8 @@
         camera, dragmode: "turntable", hovermode: false,
       },
     };
-    const traces = [{ ...look, ...mesh.data }, { ...look, ...shell.data, opacity: 0.6 }]; // arrows show through the body
+    // The arrows show through the body.
+    const traces = [{ ...look, ...mesh.data }, { ...look, ...shell.data, opacity: 0.55 }];
     return Plotly.react(view, traces, layout, { displayModeBar: false, responsive: true });
   }
 
