@@ -136,6 +136,17 @@ def test_mistakes_are_named_before_anything_runs(plan, text, message):
         plan(text)
 
 
+def test_a_cycles_table_takes_its_options_in_the_study(plan, tmp_path):
+    (tmp_path / "bare.csv").write_text("0,0\n10,36\n")
+    grid = "[grid]\nmass = [1000]"
+    with pytest.raises(ModelError, match='write the file as {file = "NAME", unit = '):
+        plan(grid, 'cycle = "bare.csv"')
+    with pytest.raises(ModelError, match='must be "point" or "comma"'):
+        plan(grid, 'cycle = {file = "bare.csv", decimal = ","}')
+    in_kmh = plan(grid, 'cycle = {file = "bare.csv", unit = "km/h"}').fingerprint()
+    assert in_kmh != plan(grid, 'cycle = {file = "bare.csv", unit = "mph"}').fingerprint()
+
+
 def test_the_fingerprint_follows_every_file_that_is_read_but_not_its_layout_or_place(tmp_path):
     home = tmp_path / "home"
     shutil.copytree(find_file("tire", "table").parent, home)

@@ -22,6 +22,7 @@ from tirefmu.files.powertrain_ports import read_powertrain
 from tirefmu.files.presets import find_file
 from tirefmu.files.study import dotted
 from tirefmu.files.study_values import Varied
+from tirefmu.files.tables import DECIMAL_MARKS
 from tirefmu.studies.cycle import run_cycle
 from tirefmu.studies.fmu import Fmu
 from tirefmu.studies.performance import measure_performance
@@ -29,6 +30,11 @@ from tirefmu.studies.results import Result
 from tirefmu.studies.straight_run import MeteredCar
 
 _TABLE_OPTIONS = ("unit", "column", "sheet", "decimal")
+_FORMS: dict[str, tuple[Any, str]] = {
+    "decimal": (str, '"point" or "comma"'),
+    "bridge_gaps": (bool, "true or false"),
+    **dict.fromkeys(("units", "columns"), (Mapping, "a table, by input")),
+}
 _POWERTRAIN = "powertrain."
 
 
@@ -83,6 +89,8 @@ class Setup(ABC):
     def varied(self, name: str) -> Varied:
         if name in (options := self.options()):
             return Varied(name, options[name])
+        if name == "axles":
+            raise ModelError("to vary the number of axles, list a vehicle for each: vehicle = [...] under [grid]")
         settings = self.settings()
         if name.startswith("suspension"):
             declaration, point_units = settings.suspension_tables.declaration(name)
@@ -202,7 +210,13 @@ class ManoeuvreSetup(Setup):
 
 def setup_from(sources: Mapping[str, Any], fixed: Mapping[str, Any], beside: Path) -> Setup:
     kind = next(kind for kind in (CycleSetup, ManoeuvreSetup, PerformanceSetup) if kind.takes[0] in sources)
-    return kind(sources, fixed, beside)
+    try:
+        return kind(sources, fixed, beside)
+    except ModelError as error:
+        if flag := re.search(r"--(?:road-)?(unit|column|sheet|decimal|bridge-gaps)\b", str(error)):
+            key = flag[1].replace("-", "_") + "s" * (kind is ManoeuvreSetup and flag[1] in ("unit", "column"))
+            raise ModelError(f'{error}. In a study, write the file as {{file = "NAME", {key} = ...}}') from None
+        raise
 
 
 @cache
@@ -218,6 +232,10 @@ def _file(key: str, given: Any, *known: str) -> tuple[str, dict[str, Any]]:
         raise ModelError(f'{key} must be one name in quotes, as in {key} = "NAME"; a list of them goes under [grid]')
     for option in options.keys() - {*known}:
         raise unknown_name(option, f"a key of {key}", ["file", *known])
+    for option, value in options.items():
+        kinds, words = _FORMS.get(option, (str | int | Mapping, "text, a number or a table"))
+        if not isinstance(value, kinds) or (option == "decimal" and value not in DECIMAL_MARKS):
+            raise ModelError(f"{key}: {option} = {value!r:.80} must be {words}")
     return str(name), options
 
 
