@@ -139,7 +139,7 @@ def test_mistakes_are_named_before_anything_runs(plan, text, message):
 def test_a_cycles_table_takes_its_options_in_the_study(plan, tmp_path):
     (tmp_path / "bare.csv").write_text("0,0\n10,36\n")
     grid = "[grid]\nmass = [1000]"
-    with pytest.raises(ModelError, match='write the file as {file = "NAME", unit = '):
+    with pytest.raises(ModelError, match=r'write the file as \{file = "NAME", unit = '):
         plan(grid, 'cycle = "bare.csv"')
     with pytest.raises(ModelError, match='must be "point" or "comma"'):
         plan(grid, 'cycle = {file = "bare.csv", decimal = ","}')
