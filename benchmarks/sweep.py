@@ -45,7 +45,7 @@ def sweep(folder, cycle, samples, cores):
     return time.perf_counter() - start, peaks.pop(command.pid) / 1024, max(peaks.values()) / 1024
 
 
-def main(cycle="us06"):
+def main(cycle="wltc"):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         sweep(folder, cycle, 2, 2)
