@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from markdown_it import MarkdownIt
 
 from snippets import ROOT, run_page
 from tirefmu.export.reference import markdown_page
@@ -15,12 +16,15 @@ def test_reference_pages_are_up_to_date(name):
     assert page == markdown_page(MODELS[name]), "run python docs/generate.py"
 
 
+def local_links(page):
+    inline = (child for token in MarkdownIt().parse(page.read_text("utf-8")) for child in token.children or ())
+    targets = (child.attrGet("href") or child.attrGet("src") or "" for child in inline)
+    return [target.partition("#")[0] for target in targets if target and not target.startswith(("http", "#"))]
+
+
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
-    links = {
-        page: {(page.parent / link).resolve() for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))}
-        for page in pages
-    }
+    links = {page: {(page.parent / link).resolve() for link in local_links(page)} for page in pages}
     assert [(page.name, target) for page in pages for target in links[page] if not target.exists()] == []
     assert set(pages[1:]) <= links[pages[0]]
 

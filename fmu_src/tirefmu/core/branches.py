@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from tirefmu.core.graph import Graph
-from tirefmu.core.kernels import COSTLY_OPERATIONS
+from tirefmu.core.kernel import COSTLY_OPERATIONS
 
 Guard: TypeAlias = frozenset[tuple[int, bool]]
 """The conditions, each with its outcome, under which a node is needed."""

@@ -13,7 +13,7 @@ import casadi
 from tirefmu.core import c_syntax, wide_functions
 from tirefmu.core.branches import Branch, Copy, Guard, Schedule, Statement
 from tirefmu.core.graph import LANES, Graph
-from tirefmu.core.kernels import COSTLY_OPERATIONS, Kernel, Verdict
+from tirefmu.core.kernel import COSTLY_OPERATIONS, Kernel, Verdict
 from tirefmu.core.lanes import in_lanes, widened
 from tirefmu.core.layout import Layout
 from tirefmu.core.tracing import Tracer

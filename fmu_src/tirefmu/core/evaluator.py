@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import casadi
 
-from tirefmu.core.kernels import Kernel, Kernels, Verdict
+from tirefmu.core.kernel import Kernel, Verdict
+from tirefmu.core.kernels import Kernels
 from tirefmu.core.layout import Layout
 from tirefmu.core.tracing import Tracer
 from tirefmu.physics.maths import where

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import casadi
 
 from tirefmu.core.errors import ModelError
-from tirefmu.core.kernels import COSTLY_OPERATIONS
+from tirefmu.core.kernel import COSTLY_OPERATIONS
 from tirefmu.physics.maths import Value
 
 LANES = 4

@@ -10,8 +10,8 @@ sub-step. It needs f only at the two ends, and the far end is where the outputs 
 The error has two parts: what W leaves of the linear solution, and how far f(x1) is from its linear prediction.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, cast
 
 import casadi
 
@@ -44,14 +44,6 @@ class Substep(NamedTuple):
     communication_step: Value
 
 
-class Attempt(NamedTuple):
-    states: Row
-    integrals: Row
-    """Of the mean outputs, over the sub-step."""
-    error_squared: Value
-    """At most 1 where the tolerances are met."""
-
-
 def substep_length(remaining: Value, proposal: Value) -> Value:
     """Equal pieces of what remains, none much longer than `proposal`."""
     return where(proposal >= remaining, remaining, remaining / ceil(remaining / proposal - 1e-6))
@@ -67,59 +59,70 @@ def next_proposal(proposal: Value, h: Value, error_squared: Value) -> Value:
     )
 
 
-def attempt(
-    x: Row,
-    f: Row,
-    means: Row,
-    J: Mapping[int, Row],
-    substep: Substep,
-    declarations: Mapping[int, State | Output],
-    at: Callable[[Row], Row],
-) -> Attempt:
-    """Advance `x`, whose rates are `f`. `J` has their rows and those of `means`, and `at` gives both elsewhere."""
-    h = substep.length
-    if DRIFT in J:
-        f = f | {DRIFT: casadi.SX(1)}
-    g = 1 / (GAMMA * h)
-    lu = SparseLU({i: {j: -entry for j, entry in J[i].items()} | {i: g - J[i].get(i, 0.0)} for i in f}, declarations)
-    # (g - J)⁻¹ is W/g, so u_n = k_n/gⁿ. The powers of g go into the weights, which all states share.
-    u, powers = [lu.solve(f)], [g]
-    for _ in WEIGHTS[1:]:
-        u.append(lu.solve(u[-1]))
-        powers.append(powers[-1] * g)
+class Attempt:
+    """Advances `x`, whose rates are `f`. `J` has their rows, and those of the outputs that are `means`."""
 
-    def sum_of_k(weights: Sequence[float], scale: Value) -> Row:
-        factors = [weight * scale * power for weight, power in zip(weights, powers, strict=True)]
-        return {i: sum(factor * u_n[i] for factor, u_n in zip(factors, u, strict=True)) for i in f}
+    def __init__(
+        self,
+        x: Row,
+        f: Row,
+        means: Row,
+        J: Mapping[int, Row],
+        substep: Substep,
+        declarations: Mapping[int, State | Output],
+    ) -> None:
+        self._x, self._means, self._J, self._substep, self._declarations = x, means, J, substep, declarations
+        if DRIFT in J:
+            f = f | {DRIFT: casadi.SX(1)}
+        g = self._g = 1 / (GAMMA * substep.length)
+        matrix = {i: {j: -entry for j, entry in J[i].items()} | {i: g - J[i].get(i, 0.0)} for i in f}
+        self._lu = SparseLU(matrix, declarations)
+        # (g - J)⁻¹ is W/g, so u_n = k_n/gⁿ. The powers of g go into the weights, which all states share.
+        self._u, self._powers = [self._lu.solve(f)], [g]
+        for _ in WEIGHTS[1:]:
+            self._u.append(self._lu.solve(self._u[-1]))
+            self._powers.append(self._powers[-1] * g)
+        self._change = self._sum_of_k(WEIGHTS, substep.length)
+        self.states = {i: x[i] + self._change[i] for i in x}
 
-    change = sum_of_k(WEIGHTS, h)
-    x1 = {i: x[i] + change[i] for i in x}
-    end = at(x1)
+    def integrals(self) -> Row:
+        """Of the means, over the sub-step. They balance the change of momentum exactly."""
+        h = self._substep.length
+        # This is the integral of x - x(0) for which J × it = change - h f.
+        swept = self._sum_of_k([sum(WEIGHTS[n:]) for n in range(len(WEIGHTS))], GAMMA * h**2)
+        return {i: h * mean + dot(self._J[i], swept) for i, mean in self._means.items()}
 
-    # The integral of x - x(0) for which J × it = change - h f, so that means balance the change of momentum exactly.
-    swept = sum_of_k([sum(WEIGHTS[n:]) for n in range(len(WEIGHTS))], GAMMA * h**2)
-    integrals = {i: h * mean + dot(J[i], swept) for i, mean in means.items()}
+    def error_squared(self, at_end: Row) -> Value:
+        """At most 1 where the tolerances are met, given the rates and the means at the new states."""
+        shares = [*self._state_errors(at_end), *self._mean_errors(at_end)]
+        total, g = sum_in_pairs([share**2 for share in shares]), self._g
+        trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in self._lu.pivots if not casadi.is_equal(pivot, g)))
+        return where(trusted, total, maximum(total, 100.0))
 
-    # The error is h W (linear part + (f1 - f - J change)/3). As J k_n = g (k_n - k_(n-1)), it needs no product with J.
-    steps_down = [a - following for a, following in zip(WEIGHTS, (*WEIGHTS[1:], 0.0), strict=True)]
-    linear = sum_of_k([3 * e - down / GAMMA for e, down in zip(LINEAR_ERROR, steps_down, strict=True)], 1.0)
-    errors = lu.solve(dict.fromkeys(f, 0.0) | {i: end[i] + linear[i] for i in x})  # times 3γ
-    damped = lu.solve(errors)
-    shares = []
-    for i, declaration in declarations.items():
-        if isinstance(declaration, State) and i in x:
+    def _state_errors(self, at_end: Row) -> Iterator[Value]:
+        """h W (linear part + (f1 - f - J change)/3). As J k_n = g (k_n - k_(n-1)), it needs no product with J."""
+        steps_down = [a - following for a, following in zip(WEIGHTS, (*WEIGHTS[1:], 0.0), strict=True)]
+        linear = self._sum_of_k([3 * e - down / GAMMA for e, down in zip(LINEAR_ERROR, steps_down, strict=True)], 1.0)
+        errors = self._lu.solve(dict.fromkeys(linear, 0.0) | {i: at_end[i] + linear[i] for i in self._x})  # times 3γ
+        damped = self._lu.solve(errors)
+        for i, value in self._x.items():
+            state = cast(State, self._declarations[i])
             # What the next sub-step will damp is forgiven, while the state is close to linear.
-            nearly_linear = absolute(errors[i]) < 3 * GAMMA * NEARLY_LINEAR * absolute(change[i])
-            error = where(substep.left_after > 0, where(nearly_linear, g * damped[i], errors[i]), errors[i])
-            shares.append(error / (3 * GAMMA * declaration.within + 3 * GAMMA * declaration.relative * absolute(x[i])))
-        elif i in means and declaration.within:
-            remainder = end[i] - means[i] - dot(J[i], change)
-            tolerance = declaration.within + RELATIVE_IN_A_MEAN * absolute(means[i])
-            shares.append(remainder * (h / substep.communication_step / 3) / tolerance)
+            nearly_linear = absolute(errors[i]) < 3 * GAMMA * NEARLY_LINEAR * absolute(self._change[i])
+            forgiven = where(nearly_linear, self._g * damped[i], errors[i])
+            error = where(self._substep.left_after > 0, forgiven, errors[i])
+            yield error / (3 * GAMMA * state.within + 3 * GAMMA * state.relative * absolute(value))
 
-    error_squared = sum_in_pairs([share**2 for share in shares])
-    trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in lu.pivots if not casadi.is_equal(pivot, g)))
-    return Attempt(x1, integrals, where(trusted, error_squared, maximum(error_squared, 100.0)))
+    def _mean_errors(self, at_end: Row) -> Iterator[Value]:
+        share_of_step = self._substep.length / self._substep.communication_step
+        for i, mean in self._means.items():
+            if within := self._declarations[i].within:
+                remainder = at_end[i] - mean - dot(self._J[i], self._change)
+                yield remainder * (share_of_step / 3) / (within + RELATIVE_IN_A_MEAN * absolute(mean))
+
+    def _sum_of_k(self, weights: Sequence[float], scale: Value) -> Row:
+        factors = [weight * scale * power for weight, power in zip(weights, self._powers, strict=True)]
+        return {i: sum(factor * u[i] for factor, u in zip(factors, self._u, strict=True)) for i in self._u[0]}
 
 
 def sum_in_pairs(terms: Sequence[Value]) -> Value:

@@ -8,7 +8,8 @@ from typing import NoReturn
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.evaluator import Program, program_for
-from tirefmu.core.kernels import MOST_ATTEMPTS, Verdict
+from tirefmu.core.kernel import Verdict
+from tirefmu.core.kernels import MOST_ATTEMPTS
 from tirefmu.core.layout import Layout, Variable
 from tirefmu.core.variables import Parameter
 

@@ -102,6 +102,7 @@ class Layout:
 
         self.inputs, self.parameters, self.outputs = self._of(Input), self._of(Parameter), self._of(Output)
         self.derivatives, self.states, self.memory = self._of(Derivative), self._of(State), self._of(Memory)
+        self.means = [variable.slot for variable in self.outputs if variable.declaration.mean]
         self.settable = self.inputs + self.parameters
         self.public = self.settable + self.outputs + self.derivatives + self.states
         clock = (self.variables[f"clock.{name}"].slot for name in CLOCK)

@@ -4,7 +4,8 @@ import copy
 
 import casadi
 
-from tirefmu.core.kernels import Kernel, Kernels
+from tirefmu.core.kernel import Kernel
+from tirefmu.core.kernels import Kernels
 from tirefmu.core.linear import Row
 from tirefmu.core.tracing import Tracer
 from tirefmu.core.variables import Output

@@ -1,6 +1,6 @@
 """Running a model's methods on symbols, which records its equations as CasADi expressions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from string import Formatter
 from types import SimpleNamespace
@@ -9,7 +9,7 @@ from typing import Any
 import casadi
 
 from tirefmu.core.errors import ModelError
-from tirefmu.core.layout import Layout, attributes, element_names, part_prefix, unknown_name
+from tirefmu.core.layout import Layout, Variable, attributes, element_names, part_prefix, unknown_name
 from tirefmu.core.variables import Declaration, Input, Memory, Output, Part, State
 from tirefmu.physics.maths import Value
 
@@ -131,6 +131,10 @@ class Tracer:
     def value(self, name: str) -> Value:
         slot = self.layout.variables[name].slot
         return self.known.get(slot, self.symbols[slot])
+
+    def depends(self, expression: Value, variables: Iterable[Variable]) -> bool:
+        symbols = [self.symbols[variable.slot] for variable in variables]
+        return bool(symbols and casadi.depends_on(expression, casadi.vertcat(*symbols)))
 
     def run(self, method: str, *arguments: Value) -> Trace:
         trace = Trace(self)

@@ -12,7 +12,8 @@ from tirefmu.core.dependencies import kernels_of
 from tirefmu.core.description import CO_SIMULATION, MODEL_EXCHANGE, describe, identity, nominal
 from tirefmu.core.errors import ModelError
 from tirefmu.core.interpreter import NO_SOLUTION
-from tirefmu.core.kernels import MOST_ATTEMPTS, Verdict
+from tirefmu.core.kernel import Verdict
+from tirefmu.core.kernels import MOST_ATTEMPTS
 from tirefmu.core.layout import layout_of
 from tirefmu.core.slave import Slave
 from tirefmu.core.tangents import with_tangents

@@ -1,0 +1,92 @@
+"""The kernel that attempts one sub-step: a model's equations and the integrator, traced together."""
+
+from typing import NamedTuple
+
+import casadi
+
+from tirefmu.core import integrator
+from tirefmu.core.jacobian import jacobian
+from tirefmu.core.kernel import COSTLY_OPERATIONS, Kernel, Verdict
+from tirefmu.core.linear import Row
+from tirefmu.core.tracing import Tracer
+from tirefmu.core.variables import Output
+from tirefmu.physics.maths import Junction, Value, absolute, all_of, following_marks, where
+
+SHORTEST_SUBSTEP = 1e-13  # s
+TOO_LARGE = 1e300
+
+
+class _Equations(NamedTuple):
+    rates: Row
+    """Those that are not zero."""
+    outputs: Row
+    jacobian: dict[int, Row]
+    hold: Value
+    """The condition under which these are the model's equations."""
+
+
+def attempt_kernel(tracer: Tracer, assume_the_usual: bool) -> Kernel:
+    layout, symbols = tracer.layout, tracer.symbols
+    step, remaining, proposal = (symbols[slot] for slot in (layout.step, layout.remaining, layout.substep))
+    f, outputs, J, hold = _linearized(tracer, assume_the_usual)
+    x = {slot: symbols[slot] for slot in f}
+    h = integrator.substep_length(remaining, proposal)
+    substep = integrator.Substep(h, remaining - h, step)
+    declarations = {variable.slot: variable.declaration for variable in layout.states + layout.outputs}
+    attempt = integrator.Attempt(x, f, {slot: outputs[slot] for slot in layout.means}, J, substep, declarations)
+
+    at_start = f | outputs
+    costly = _costly_calls(tracer.array, list(at_start.values()))
+    still_hold, *moved = casadi.substitute(
+        [casadi.SX(hold), *at_start.values(), *costly], list(x.values()), list(attempt.states.values())
+    )
+    at_end = dict(zip(at_start, moved, strict=False))
+
+    means = {slot: symbols[slot] + integral / step for slot, integral in attempt.integrals().items()}
+    updates = attempt.states | {slot: at_end[slot] for slot in outputs} | means
+    is_finite = absolute(integrator.sum_in_pairs(list(updates.values()))) < TOO_LARGE
+    error_squared = where(is_finite, attempt.error_squared(at_end), TOO_LARGE)
+    failure = where(h < SHORTEST_SUBSTEP, Verdict.STALLED, Verdict.REJECTED)
+    next_proposal = integrator.next_proposal(proposal, h, error_squared)
+    opening = where(remaining == step, next_proposal, symbols[layout.opening])
+    return Kernel(
+        updates | {layout.remaining: substep.left_after, layout.opening: opening},
+        where(still_hold, where(error_squared <= 1, Verdict.ACCEPTED, failure), Verdict.UNUSUAL),
+        always={layout.substep: where(still_hold, next_proposal, proposal)},
+        applies=hold,
+        recurring=list(zip(costly, moved[len(at_start) :], strict=True)),
+        is_hot=assume_the_usual,
+    )
+
+
+def _linearized(tracer: Tracer, assume_the_usual: bool) -> _Equations:
+    layout = tracer.layout
+    with following_marks(assume_the_usual) as marks:
+        equations = tracer.run("equations")
+    f = {slot: rate for slot, rate in equations.rates().items() if not rate.is_zero()}
+    outputs, assumed = equations.values(Output), dict(enumerate(marks.assumptions or []))
+    stiff = {variable.slot for variable in layout.states if variable.declaration.stiff}
+    means, x = {slot: outputs[slot] for slot in layout.means}, {slot: tracer.symbols[slot] for slot in f}
+    J = jacobian(f | means, x, f, stiff, marks.junctions)
+    f, outputs, assumed, *rows = _joined([f, outputs, assumed, *J.values()], marks.junctions)
+
+    # Conditions on parameters alone come first, so that they are joined once and not at each step.
+    distinct = {condition.element_hash(): condition for condition in assumed.values()}.values()
+    varying = layout.inputs + layout.states + layout.memory
+    hold = all_of(*sorted(distinct, key=lambda condition: tracer.depends(condition, varying)))
+    return _Equations(f, outputs, dict(zip(J, rows, strict=True)), hold)
+
+
+def _joined(rows: list[Row], junctions: list[Junction]) -> list[Row]:
+    """The rows with each junction's value in place of its symbol, and equal subexpressions merged."""
+    stacked = casadi.vertcat(casadi.SX(0, 1), *(entry for row in rows for entry in row.values()))
+    if junctions:
+        symbols, values = map(list, zip(*junctions, strict=True))
+        _, (stacked,) = casadi.substitute_inplace(symbols, values, [stacked], False)
+    entries = iter(casadi.vertsplit(casadi.densify(casadi.cse(stacked))))
+    return [{key: next(entries) for key in row} for row in rows]
+
+
+def _costly_calls(array: Value, expressions: list[Value]) -> list[Value]:
+    function = casadi.Function("calls", [array], [casadi.vertcat(*expressions)])
+    return [node for node in casadi.vertsplit(function.instructions_sx()) if node.op() in COSTLY_OPERATIONS]
