@@ -113,6 +113,12 @@ def test_quarter_car_frequencies(run):
     assert found == pytest.approx(np.sqrt(np.sort(np.linalg.eigvals(stiffness))) / (2 * np.pi), rel=0.002)
 
 
+def test_undamped_wheel_hop_does_not_grow(run):
+    bump = {f"road_height_{wheel}": lambda t: 0.002 * (t > 0) for wheel in WHEELS}
+    load = run([{"suspension": {"wheel_damping": 0}}], 10, bump, step=0.01)["Fz_left[1]"]
+    assert 0.5 * load[10:310].std() < load[-300:].std() < load[10:310].std()
+
+
 @pytest.mark.parametrize("vehicle", ["road_car", "formula_student", "bmw_320i", "hatchback"])
 def test_it_starts_settled(run, vehicle):
     level = run(vehicle, 0.1)

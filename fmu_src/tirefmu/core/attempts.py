@@ -43,9 +43,12 @@ def attempt_kernel(tracer: Tracer, assume_the_usual: bool) -> Kernel:
     at_end = dict(zip(at_start, moved, strict=False))
 
     means = {slot: symbols[slot] + integral / step for slot, integral in attempt.integrals().items()}
-    updates = attempt.states | {slot: at_end[slot] for slot in outputs} | means
+    finish = attempt.finish(at_end)
+    # Outputs are from before the last, tiny correction of the states; but one that is a state shows it as it is.
+    shown = {x[slot].element_hash(): state for slot, state in finish.states.items()}
+    updates = finish.states | {slot: shown.get(y.element_hash(), at_end[slot]) for slot, y in outputs.items()} | means
     is_finite = absolute(integrator.sum_in_pairs(list(updates.values()))) < TOO_LARGE
-    error_squared = where(is_finite, attempt.error_squared(at_end), TOO_LARGE)
+    error_squared = where(is_finite, finish.error_squared, TOO_LARGE)
     failure = where(h < SHORTEST_SUBSTEP, Verdict.STALLED, Verdict.REJECTED)
     next_proposal = integrator.next_proposal(proposal, h, error_squared)
     opening = where(remaining == step, next_proposal, symbols[layout.opening])

@@ -44,6 +44,12 @@ class Substep(NamedTuple):
     communication_step: Value
 
 
+class Finish(NamedTuple):
+    states: Row
+    error_squared: Value
+    """At most 1 where the tolerances are met."""
+
+
 def substep_length(remaining: Value, proposal: Value) -> Value:
     """Equal pieces of what remains, none much longer than `proposal`."""
     return where(proposal >= remaining, remaining, remaining / ceil(remaining / proposal - 1e-6))
@@ -92,18 +98,22 @@ class Attempt:
         swept = self._sum_of_k([sum(WEIGHTS[n:]) for n in range(len(WEIGHTS))], GAMMA * h**2)
         return {i: h * mean + dot(self._J[i], swept) for i, mean in self._means.items()}
 
-    def error_squared(self, at_end: Row) -> Value:
-        """At most 1 where the tolerances are met, given the rates and the means at the new states."""
-        shares = [*self._state_errors(at_end), *self._mean_errors(at_end)]
-        total, g = sum_in_pairs([share**2 for share in shares]), self._g
-        trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in self._lu.pivots if not casadi.is_equal(pivot, g)))
-        return where(trusted, total, maximum(total, 100.0))
-
-    def _state_errors(self, at_end: Row) -> Iterator[Value]:
-        """h W (linear part + (f1 - f - J change)/3). As J k_n = g (k_n - k_(n-1)), it needs no product with J."""
+    def finish(self, at_end: Row) -> Finish:
+        """From the rates and the means at `states`."""
+        # The error is h W (linear part + (f1 - f - J change)/3). J k_n is g (k_n - k_(n-1)), so J is not needed.
         steps_down = [a - following for a, following in zip(WEIGHTS, (*WEIGHTS[1:], 0.0), strict=True)]
         linear = self._sum_of_k([3 * e - down / GAMMA for e, down in zip(LINEAR_ERROR, steps_down, strict=True)], 1.0)
         errors = self._lu.solve(dict.fromkeys(linear, 0.0) | {i: at_end[i] + linear[i] for i in self._x})  # times 3γ
+
+        shares = [*self._state_errors(errors), *self._mean_errors(at_end)]
+        total, g = sum_in_pairs([share**2 for share in shares]), self._g
+        trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in self._lu.pivots if not casadi.is_equal(pivot, g)))
+        # States that are not stiff take their error as a third-order term. Without it, an oscillation would grow.
+        explicit = (i for i in self._x if not cast(State, self._declarations[i]).stiff)
+        corrected = {i: self.states[i] + errors[i] / (3 * GAMMA) for i in explicit}
+        return Finish(self.states | corrected, where(trusted, total, maximum(total, 100.0)))
+
+    def _state_errors(self, errors: Row) -> Iterator[Value]:
         damped = self._lu.solve(errors)
         for i, value in self._x.items():
             state = cast(State, self._declarations[i])
