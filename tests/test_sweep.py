@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -114,7 +115,8 @@ def test_a_changed_vehicle_gets_a_run_of_its_own_and_the_old_one_stays(study, tm
 @pytest.mark.parametrize("how", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
 def test_it_resumes_after_a_kill_with_nothing_lost_or_run_twice(study, tmp_path, start, how):
     path, out = study(SAMPLES.format(150)), tmp_path / "out"
-    sweep = start("tirefmu", "sweep", path, "--out", out, "--cores", 2, start_new_session=True)
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    sweep = start("tirefmu", "sweep", path, "--out", out, "--cores", 2, start_new_session=True, preexec_fn=heed_ctrl_c)
     wait_until(lambda: len(journal(out)) >= 5)
     sweep.suspend()
     workers = sweep.children()
@@ -181,7 +183,8 @@ def test_performance_over_a_powertrains_parameter(study, tmp_path):
 
 
 @pytest.mark.slow
-def test_hard_points_need_no_compile():
+def test_hard_points_need_no_compile(tmp_path, monkeypatch):
+    monkeypatch.setenv("TIREFMU_CACHE", str(tmp_path))  # other tests compile into the usual one meanwhile
     name, fixed = "suspension[1].tie_rod_outer.z", {"steer": "30 deg"}
     alone = tirefmu.run_manoeuvre("step-steer", ["road_car", {name: -55}], speed="90 km/h", **fixed).summary
     compiled = set(cache_folder().glob("DrivenFullCar*"))
