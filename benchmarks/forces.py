@@ -11,7 +11,7 @@ import plain_magic_formula
 from tirefmu.files.tir import default_tire, read_tir
 
 ROUNDS = 5
-CALLS = {1: 200, 1000: 60, 1_000_000: 1}
+CALLS = {1: 200, 1000: 60, 100_000: 3, 1_000_000: 1}
 
 
 def seconds(function, calls):

@@ -21,6 +21,7 @@ class _Equations(NamedTuple):
     """Those that are not zero."""
     outputs: Row
     jacobian: dict[int, Row]
+    stiff: set[int]
     hold: Value
     """The condition under which these are the model's equations."""
 
@@ -28,7 +29,7 @@ class _Equations(NamedTuple):
 def attempt_kernel(tracer: Tracer, assume_the_usual: bool) -> Kernel:
     layout, symbols = tracer.layout, tracer.symbols
     step, remaining, proposal = (symbols[slot] for slot in (layout.step, layout.remaining, layout.substep))
-    f, outputs, J, hold = _linearized(tracer, assume_the_usual)
+    f, outputs, J, stiff, hold = _linearized(tracer, assume_the_usual)
     x = {slot: symbols[slot] for slot in f}
     h = integrator.substep_length(remaining, proposal)
     substep = integrator.Substep(h, remaining - h, step)
@@ -43,7 +44,7 @@ def attempt_kernel(tracer: Tracer, assume_the_usual: bool) -> Kernel:
     at_end = dict(zip(at_start, moved, strict=False))
 
     means = {slot: symbols[slot] + integral / step for slot, integral in attempt.integrals().items()}
-    finish = attempt.finish(at_end)
+    finish = attempt.finish(at_end, stiff)
     # Outputs are from before the last, tiny correction of the states; but one that is a state shows it as it is.
     shown = {x[slot].element_hash(): state for slot, state in finish.states.items()}
     updates = finish.states | {slot: shown.get(y.element_hash(), at_end[slot]) for slot, y in outputs.items()} | means
@@ -68,7 +69,8 @@ def _linearized(tracer: Tracer, assume_the_usual: bool) -> _Equations:
         equations = tracer.run("equations")
     f = {slot: rate for slot, rate in equations.rates().items() if not rate.is_zero()}
     outputs, assumed = equations.values(Output), dict(enumerate(marks.assumptions or []))
-    stiff = {variable.slot for variable in layout.states if variable.declaration.stiff}
+    states = {variable.slot: variable.declaration for variable in layout.states}
+    stiff = {slot for slot, state in states.items() if state.stiff and (state.usually_stiff or not assume_the_usual)}
     means, x = {slot: outputs[slot] for slot in layout.means}, {slot: tracer.symbols[slot] for slot in f}
     J = jacobian(f | means, x, f, stiff, marks.junctions)
     f, outputs, assumed, *rows = _joined([f, outputs, assumed, *J.values()], marks.junctions)
@@ -77,7 +79,7 @@ def _linearized(tracer: Tracer, assume_the_usual: bool) -> _Equations:
     distinct = {condition.element_hash(): condition for condition in assumed.values()}.values()
     varying = layout.inputs + layout.states + layout.memory
     hold = all_of(*sorted(distinct, key=lambda condition: tracer.depends(condition, varying)))
-    return _Equations(f, outputs, dict(zip(J, rows, strict=True)), hold)
+    return _Equations(f, outputs, dict(zip(J, rows, strict=True)), stiff, hold)
 
 
 def _joined(rows: list[Row], junctions: list[Junction]) -> list[Row]:

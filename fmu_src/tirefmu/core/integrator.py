@@ -10,7 +10,7 @@ sub-step. It needs f only at the two ends, and the far end is where the outputs 
 The error has two parts: what W leaves of the linear solution, and how far f(x1) is from its linear prediction.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 import casadi
@@ -98,7 +98,7 @@ class Attempt:
         swept = self._sum_of_k([sum(WEIGHTS[n:]) for n in range(len(WEIGHTS))], GAMMA * h**2)
         return {i: h * mean + dot(self._J[i], swept) for i, mean in self._means.items()}
 
-    def finish(self, at_end: Row) -> Finish:
+    def finish(self, at_end: Row, stiff: Container[int]) -> Finish:
         """From the rates and the means at `states`."""
         # The error is h W (linear part + (f1 - f - J change)/3). J k_n is g (k_n - k_(n-1)), so J is not needed.
         steps_down = [a - following for a, following in zip(WEIGHTS, (*WEIGHTS[1:], 0.0), strict=True)]
@@ -109,8 +109,7 @@ class Attempt:
         total, g = sum_in_pairs([share**2 for share in shares]), self._g
         trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in self._lu.pivots if not casadi.is_equal(pivot, g)))
         # States that are not stiff take their error as a third-order term. Without it, an oscillation would grow.
-        explicit = (i for i in self._x if not cast(State, self._declarations[i]).stiff)
-        corrected = {i: self.states[i] + errors[i] / (3 * GAMMA) for i in explicit}
+        corrected = {i: state + errors[i] / (3 * GAMMA) for i, state in self.states.items() if i not in stiff}
         return Finish(self.states | corrected, where(trusted, total, maximum(total, 100.0)))
 
     def _state_errors(self, errors: Row) -> Iterator[Value]:

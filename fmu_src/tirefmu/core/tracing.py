@@ -121,7 +121,7 @@ def _part_names(part: Part, model: type, index: int) -> dict[str, list[str]]:
 
 
 class Tracer:
-    """Symbols for a model's array of numbers. The slots in `known` are traced as plain numbers instead."""
+    """Symbols for a model's array of numbers. The slots in `known` are traced as constants instead."""
 
     def __init__(self, layout: Layout, known: Mapping[int, float] | None = None) -> None:
         self.layout, self.known = layout, known or {}
@@ -130,7 +130,8 @@ class Tracer:
 
     def value(self, name: str) -> Value:
         slot = self.layout.variables[name].slot
-        return self.known.get(slot, self.symbols[slot])
+        # Not a float: `usually` must see the same conditions in both runtimes, so that they take the same kernel.
+        return casadi.SX(self.known[slot]) if slot in self.known else self.symbols[slot]
 
     def depends(self, expression: Value, variables: Iterable[Variable]) -> bool:
         symbols = [self.symbols[variable.slot] for variable in variables]

@@ -104,6 +104,8 @@ class State(Declaration):
     relative: float = 1e-5
     stiff: bool = True
     """False makes a sub-step cheaper, but keeps it shorter than the state's fastest motion."""
+    usually_stiff: bool = True
+    """False does the same in ordinary running only (see `maths.usually`), and not at standstill."""
 
 
 class Memory(Declaration):

@@ -15,9 +15,9 @@ from tirefmu.physics.maths import (
     atan,
     cos,
     exp,
+    log,
     maximum,
     minimum,
-    power,
     sign,
     sin,
     sqrt,
@@ -160,7 +160,8 @@ class MagicFormula:
         p, fz, speed = self.p, self.Fz / self.p.FNOMIN, absolute(velocity) / self.p.LONGVL
         q = p.QSY1 + p.QSY2 / p.FNOMIN * Fx + p.QSY3 * speed + p.QSY4 * (speed**2) ** 2
         with_camber = q + (p.QSY5 + p.QSY6 * fz) * self.camber**2
-        since_6 = with_camber * power(maximum(fz, TINY), p.QSY7) * power(self.pressure / p.NOMPRES, p.QSY8)
+        # fz^QSY7 (p/NOMPRES)^QSY8, which costs less by logarithms
+        since_6 = with_camber * exp(p.QSY7 * log(maximum(fz, TINY)) + p.QSY8 * log(self.pressure / p.NOMPRES))
         return p.UNLOADED_RADIUS * p.FNOMIN * p.LMY * where(self.is_6, since_6 * (fz > 0), q * fz)
 
     def relaxation_lengths(self) -> tuple[Value, Value]:

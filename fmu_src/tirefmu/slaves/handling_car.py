@@ -1,5 +1,7 @@
 """HandlingCar: a CorneringVehicle on its CorneringTires, in one FMU."""
 
+from dataclasses import replace
+
 from tirefmu.slaves.cornering_car import CorneringCar
 from tirefmu.slaves.planar_body import PlanarBody
 
@@ -13,6 +15,10 @@ class HandlingCar(CorneringCar, PlanarBody):
 
     Load transfer is quasi-static, along and across. A wheel may lift; a rollover stops the run with a message.
     """
+
+    # While the car rolls, a sub-step is a tenth cheaper without these two in its Jacobian.
+    lagged_force = replace(PlanarBody.lagged_force, usually_stiff=False, within=5.0)
+    lagged_roll_moment = replace(PlanarBody.lagged_roll_moment, usually_stiff=False, within=5.0)
 
     def move(self) -> None:
         self.read_wheels()
