@@ -1,11 +1,10 @@
 """Time HandlingCar and FullCar from C, on two tires, beside CommonRoad's multi-body model. Prints Markdown tables.
 
-docs/handling.md has the method.
+docs/performance.md has the method.
 """
 
 import argparse
 import math
-import os
 import sys
 import tempfile
 import time
@@ -85,21 +84,16 @@ def launch_and_lock_up() -> Manoeuvre:
     return Manoeuvre(times, columns | {"brake_torque[1]": brake, "brake_torque[2]": brake}, {})
 
 
-def cpu_seconds() -> float:
-    return sum(os.times()[:4])
-
-
-def build(car: str, tire: str, folder: Path) -> tuple[Contender, float]:
-    """The BMW for this machine, and the CPU seconds that took."""
+def build(car: str, tire: str, folder: Path) -> Contender:
+    """The BMW, for this machine."""
     folder.mkdir()
     settings = Settings()
     settings.add_vehicle("bmw_320i")
     if tire == "mf61":
         write_tir(default_tire(), folder / "generic.tir")
         settings.add_tire(folder / "generic.tir")
-    began = cpu_seconds()
     path = write_native_fmu(settings.configure(MODELS[car]), folder / f"{car}.fmu", targets_for("host"))
-    return Contender(NATIVE, path, folder), cpu_seconds() - began
+    return Contender(NATIVE, path, folder)
 
 
 def commonroad_pace() -> float:
@@ -145,13 +139,11 @@ def main() -> None:
         hosts, errors, step_rows = {}, {}, []
         for car, tire in dict.fromkeys(product(options.cars, options.tires)):
             status.update(f"{car} on the {tire} tire")
-            fmu, build_seconds = build(car, tire, folder / f"{car}-{tire}")
+            fmu = build(car, tire, folder / f"{car}-{tire}")
             for step in STEPS:
                 host = hosts[car, tire, step] = stack.enter_context(closing(CHost(program, fmu, lane_change(), step)))
                 errors[car, tire, step] = yaw_rate_error(program, fmu, host, step)
-            step_rows.append(
-                [car, tire, *(f"{1e6 * s:.1f}" for s in slowest_steps(program, fmu)), f"{build_seconds:.0f}"]
-            )
+            step_rows.append([car, tire, *(f"{1e6 * s:.1f}" for s in slowest_steps(program, fmu))])
 
         status.update("Timing")
         theirs, paces = 0.0, dict.fromkeys(hosts, 0.0)
@@ -175,7 +167,7 @@ def main() -> None:
     print(f"{processor()}; best of {options.rounds} rounds.\n\n### A lane change\n")
     print(markdown(["model", "tire", "step", "times real time", "over CommonRoad", "yaw rate error, %"], pace_rows))
     print("\n### A million 1 ms steps through lock-up and standstill, µs\n")
-    print(markdown(["model", "tire", "median", "slowest", "slowest, less interrupts", "build, CPU s"], step_rows))
+    print(markdown(["model", "tire", "median", "slowest", "slowest, less interrupts"], step_rows))
     if max(errors.values()) > TOLERANCE:
         sys.exit(f"A yaw rate is more than {TOLERANCE:.1%} from the converged run, so its time does not count.")
 
