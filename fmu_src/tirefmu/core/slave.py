@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NoReturn, Self
 from xml.etree.ElementTree import Element
 
 import pythonfmu
-from pythonfmu.enums import Fmi2Status
 
 from tirefmu.core import loader_faults
 from tirefmu.core.description import describe, fmi_attributes, identity
@@ -183,13 +182,22 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
             self._fail(str(error))
 
     def _fail(self, message: str) -> NoReturn:
-        """pythonfmu turns the exception into fmi2Fatal, and drops its message unless logging is on."""
-        if self._hosted:
-            self._failed = True
-            print(f"{self.instance_name}: {message}", file=sys.stderr, flush=True)
-            self.log(message, Fmi2Status.error)
-            loader_faults.survive_exception(self, self.log_queue)
-        raise ModelError(message) from None
+        """pythonfmu turns the exception into fmi2Fatal, and drops its message unless logging is on.
+
+        It is not put in the log's queue: the loader would call the host's logger while the exception is pending.
+        """
+        if not self._hosted:
+            raise ModelError(message) from None
+        self._failed = True
+        print(f"{self.instance_name}: {message}", file=sys.stderr, flush=True)
+        loader_faults.survive_exception(self, self.log_queue)
+        raise _HostedError(message) from None
+
+
+class _HostedError(ModelError):
+    def __repr__(self) -> str:
+        """What the loader logs, after a line of its own."""
+        return str(self)
 
 
 class _Attributes:

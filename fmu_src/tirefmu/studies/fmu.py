@@ -24,6 +24,8 @@ from tirefmu.core.layout import unknown_name
 
 _FMI2_TYPES = {"Float64": "Real", "Int32": "Integer"}
 
+_PYTHONFMU_PREFACE = re.compile(r"^Fatal py exception encountered: .*\n")
+
 
 class Fmu:
     """An FMU, or the folder of an unpacked one. It and its instances last until `cleanup` closes."""
@@ -103,7 +105,7 @@ class Instance(ABC):
 
     def _log(self, status: int, message: bytes) -> None:
         if status >= fmi2.fmi2Discard:  # FMI 3 numbers them alike
-            self._errors.append(message.decode(errors="replace"))
+            self._errors.append(_PYTHONFMU_PREFACE.sub("", message.decode(errors="replace")))
 
     def failure(self, error: FMICallException) -> ModelError:
         return ModelError(f"{self.name}: {self._errors[0] if self._errors else error}")
