@@ -122,6 +122,18 @@ def test_steady_forces_are_those_of_python_forward_and_in_reverse(built, files, 
         assert result == approx(tire.forces(*point, v * direction, road_friction=friction), rel=1e-7, abs=1e-7)
 
 
+@pytest.mark.parametrize("law", LAWS)
+def test_it_gives_its_lateral_curve_around_the_force(built, files, unpacked, law):
+    fmu, tire = unpacked(built(law)), read_tire(files(law))
+    ports = ["relaxed_slip_angle", "cornering_stiffness", "lateral_grip"]
+    angle, stiffness, grip = steady(fmu, tire, 4000, 0.002, 0.006, 0, 20, ports)
+    assert angle == approx(0.006)
+    assert stiffness == approx(-np.diff(tire.forces(4000, 0.002, [0.00599, 0.00601]).Fy)[0] / 2e-5, rel=1e-3)
+    assert grip == approx(np.ptp(tire.forces(4000, 0, np.linspace(-1, 1, 999)).Fy) / 2, rel=0.02)
+    assert steady(fmu, tire, 4000, 0.002, -0.006, 0, 20, ports, side=2) == approx([-angle, stiffness, grip])
+    assert steady(fmu, tire, 4000, 0, 0, 0, 0.5, ports)[1] == 0
+
+
 def test_mirroring_twins_and_a_lifted_wheel(built, files, unpacked):
     fmu, tire = unpacked(built("lopsided")), read_tire(files("lopsided"))
     left = steady(fmu, tire, 4000, 0.03, 0.04, 0.05, 20)

@@ -5,7 +5,8 @@ import pytest
 from pytest import approx
 
 from textbook import G, worst_error
-from tirefmu import CorneringVehicle, ModelError, cosimulate
+from tirefmu import CorneringTire, CorneringVehicle, ModelError, cosimulate
+from tirefmu.export.native import targets_for, write_native_fmu
 
 WHEELS = [f"{side}[{j}]" for j in (1, 2) for side in ("left", "right")]
 BRAKES = {"brake_torque[1]": 3000, "brake_torque[2]": 3000}
@@ -71,14 +72,61 @@ def lane_change(time):
     return 0.6 * np.sin(np.pi * np.clip(time - 0.5, 0, 2))
 
 
+def ramp(degrees, duration):
+    return lambda time: 16 * np.radians(degrees) * np.clip((time - 0.5) / duration, 0, 1)
+
+
+MOTION = ("x", "y", "yaw", "yaw_rate", "lateral_velocity")
+STEERING = [(25, lane_change), (12, lane_change), (3, lane_change), (-8, lane_change)]
+STEERING += [(20, ramp(3, 0.2)), (10, ramp(6, 0.2)), (35, ramp(1, 0.2)), (20, ramp(1, 1e-3))]
+
+
 @pytest.mark.parametrize("vehicle", ["bmw_320i", "hatchback"])
 @pytest.mark.parametrize("master", ["jacobi", "gauss_seidel"])
 def test_apart_it_changes_lane_as_handling_car_does(apart, build_fmu, vehicle, master):
     run = {"stop_time": 4, "parameters": [vehicle, {"initial_velocity": 25}]}
     run["inputs"] = {"steering_wheel_angle": lane_change, "axle_torque[2]": 300}
     split, whole = cosimulate(*apart, master=master, **run), cosimulate(build_fmu("HandlingCar"), **run)
-    for name in ("velocity", "x", "y", "yaw", "yaw_rate", "lateral_velocity"):
+    for name in ("velocity", *MOTION):
         assert worst_error(split[name], whole[name]) < 0.01, name
+
+
+@pytest.mark.parametrize("vehicle", ["bmw_320i", "hatchback"])
+@pytest.mark.parametrize(("speed", "steering"), STEERING)
+def test_apart_its_transients_are_those_of_handling_car(apart, build_fmu, vehicle, speed, steering):
+    run = {"stop_time": 3, "parameters": [vehicle, {"initial_velocity": speed}]}
+    run["inputs"] = {"steering_wheel_angle": steering}
+    split, whole = cosimulate(*apart, **run), cosimulate(build_fmu("HandlingCar"), **run)
+    for name in (*MOTION, "lateral_acceleration", "Fz_left[1]", "Fz_right[2]"):
+        assert split[name] == approx(whole[name], abs=0.01 * abs(whole[name]).max()), name
+
+
+@pytest.mark.parametrize("master", ["jacobi", "gauss_seidel"])
+def test_apart_it_yaws_as_handling_car_does_when_braked_in_a_turn(apart, build_fmu, master):
+    inputs = {"time": [1.5, 1.8], "brake_torque[1]": [0, 1000], "brake_torque[2]": [0, 300]}
+    run = {"stop_time": 3.5, "parameters": ["bmw_320i", {"initial_velocity": 20}]}
+    run["inputs"] = inputs | {"steering_wheel_angle": ramp(1.5, 0.2)}
+    split, whole = cosimulate(*apart, master=master, **run), cosimulate(build_fmu("HandlingCar"), **run)
+    for name in ("y", "yaw_rate", "lateral_acceleration", "Fz_left[1]"):
+        assert split[name] == approx(whole[name], abs=0.01 * abs(whole[name]).max()), name
+
+
+def test_a_jump_of_the_steering_on_ice_finds_no_more_grip_than_there_is(apart):
+    inputs = {"steering_wheel_angle": ramp(20, 1e-3)} | {f"road_friction_{wheel}": 0.1 for wheel in WHEELS}
+    run = cosimulate(*apart, stop_time=1, inputs=inputs, parameters=["bmw_320i", {"initial_velocity": 20}])
+    assert 0.04 * G < run["lateral_acceleration"].max() < 0.105 * G
+
+
+@pytest.mark.slow
+def test_on_tires_that_give_no_curve_it_still_looks_ahead(apart, build_fmu, tmp_path):
+    ports = ("relaxed_slip_angle", "cornering_stiffness", "lateral_grip", "relaxation_length")
+    plain = CorneringTire.extended(**dict.fromkeys(ports, 0.0))
+    tire = write_native_fmu(plain, tmp_path / "Plain.fmu", targets_for("host"))
+    run = {"stop_time": 4, "inputs": {"steering_wheel_angle": lane_change}}
+    car = ["bmw_320i", {"initial_velocity": 25}]
+    whole = cosimulate(build_fmu("HandlingCar"), parameters=car, **run)["yaw_rate"]
+    on, off = (cosimulate(apart[0], tire, parameters=[*car, {"look_ahead": n}], **run)["yaw_rate"] for n in (1, 0))
+    assert worst_error(on, whole) < 0.01 < worst_error(off, whole)
 
 
 @pytest.mark.parametrize("speed", [3, 10, 30])

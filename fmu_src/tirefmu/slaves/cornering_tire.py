@@ -12,6 +12,7 @@ from tirefmu.physics.maths import (
     any_of,
     atan,
     choose,
+    clamp,
     junction,
     maximum,
     negation,
@@ -23,6 +24,8 @@ from tirefmu.physics.maths import (
 from tirefmu.physics.relaxation import relaxed
 from tirefmu.physics.slip import Softening, reference_speed, tread
 from tirefmu.slaves.tire import Tire, Wheel
+
+NUDGE = 1e-6  # of the slip angle's tangent, to find the slope of any law
 
 
 class EllipseLaw:
@@ -50,7 +53,8 @@ class CorneringTire(EllipseLaw, Tire):
     Formula of a .tir file, simplified Fiala, or measured tables. A .tir file's rolling resistance is the moment `My` on
     the wheel. Every other is a force on the hub, and `My` is 0.
 
-    In co-simulation, the forces and moments are means over the step just taken.
+    In co-simulation, the forces and moments are means over the step just taken. The last four outputs describe the
+    lateral curve around that force. A CorneringVehicle that is given them makes up for the step's delay.
     """
 
     hub_lateral_velocity = Input("m/s", "Speed of the wheel centre to the wheel's left")
@@ -61,6 +65,10 @@ class CorneringTire(EllipseLaw, Tire):
     Mx = Output("N.m", "Overturning moment", mean=True)
     My = Output("N.m", "Rolling moment, negative when rolling forward; reaction_torque includes it", mean=True)
     Mz = Output("N.m", "Aligning moment", mean=True)
+    relaxed_slip_angle = Output("rad", "The slip angle that lateral_force answers to", display="deg", mean=True)
+    cornering_stiffness = Output("N/rad", "Fall of lateral_force with that angle, there; it fades to 0 at standstill")
+    lateral_grip = Output("N", "Peak of lateral_force, under this load and on this road")
+    relaxation_length = Output("m", "Lateral relaxation length in use")
 
     side = Choice("The side of the vehicle that the tire is on", "left", "right")
     TYRESIDE = Choice("The side that the tire's data are for", "left", "right")
@@ -78,6 +86,7 @@ class CorneringTire(EllipseLaw, Tire):
     last_lateral_velocity = Memory("hub_lateral_velocity in the step before")
     skidding = Memory("1 while a sideways slide is coming to rest")
     earlier_lateral_force = Memory("lateral_force of the step before")
+    earlier_slip_angle = Memory("relaxed_slip_angle of the step before")
 
     def equations(self) -> None:
         v, wheel, rolling = self.hub_velocity, self.wheel(), self.rolling
@@ -96,13 +105,27 @@ class CorneringTire(EllipseLaw, Tire):
         self.slip_angle = atan(tangent)
         tangent, self.der.relaxed_lateral_slip = relaxed(tangent, self.relaxed_lateral_slip, length, V0, rolling, soft)
 
+        def contact_at(slip: Value, tangent: Value) -> Contact:
+            return grip.contact(slip, SlipAngle(atan(tangent), tangent), sign(v) * rolling)
+
         slip, tangent = junction(slip), junction(mirror * tangent)
-        contact = Contact(*map(junction, grip.contact(slip, SlipAngle(atan(tangent), tangent), sign(v) * rolling)))
+        contact = Contact(*map(junction, contact_at(slip, tangent)))
         My = self.moment_against_rolling(grip, wheel, contact.Fx)
         self.turn(wheel, contact.Fx, My)
         Fy, self.Mx, self.Mz = (self.all_tires(mirror * own) for own in (contact.Fy, contact.Mx, contact.Mz))
         self.lateral_force = Fy + self.earlier_share * (self.earlier_lateral_force - Fy)
         self.My = self.all_tires(My)
+
+        slope = (contact.Fy - contact_at(slip, tangent + NUDGE).Fy) / NUDGE * (1 + tangent**2)
+        self.report_curve(mirror * atan(tangent), slope, grip.across.peak, length)
+
+    def report_curve(self, angle: Value, slope: Value, peak_friction: Value, length: Value) -> None:
+        """What lets a body in another FMU bring the lateral force up to date. See physics/late_force.py."""
+        self.relaxed_slip_angle = angle + self.earlier_share * (self.earlier_slip_angle - angle)
+        # Near VXLOW the slip angle is no longer the hub's direction of travel, which is all that the body knows.
+        is_free = clamp((absolute(self.hub_velocity) - self.velocity_threshold) / self.VXLOW - 1, 0.0, 1.0)
+        self.cornering_stiffness = is_free * self.all_tires(slope)
+        self.lateral_grip, self.relaxation_length = self.all_tires(self.tire_load * peak_friction), length
 
     def grip(self, load: Value, camber: Value, rolling: Value) -> Grip:
         """One tire's forces under `load`, before mirroring. Override this to try a law of your own."""
@@ -148,6 +171,7 @@ class CorneringTire(EllipseLaw, Tire):
         slowing = coupling.is_slowing(vy, self.last_lateral_velocity, last_step, H)
         self.skidding = where(stands, any_of(slides, all_of(self.skidding == 1, slowing)), False)
         self.last_lateral_velocity, self.earlier_lateral_force = vy, self.lateral_force
+        self.earlier_slip_angle = self.relaxed_slip_angle
 
         must_hold = all_of(stands, self.hold_at_standstill == 1, self.Fz > 0, absolute(vy) > coupling.RESTING_SPEED)
         self.require(

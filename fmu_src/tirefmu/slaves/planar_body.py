@@ -76,12 +76,15 @@ class PlanarBody(TurningBody):
 
     def tire_forces(self, side: str) -> list[Value]:
         """What one side's tires do to the body: X, Y, and the moments of roll and yaw about the centre of mass."""
-        ports = (getattr(self, f"{port}_{side}") for port in ("force", "lateral_force", "Mx", "Mz"))
+        ports = (getattr(self, f"{port}_{side}") for port in ("force", "Mx", "Mz"))
         each = []
-        for hub, Fx, Fy, Mx, Mz in zip(self.hubs(SIDES[side]), *ports, strict=True):
+        for hub, Fy, Fx, Mx, Mz in zip(self.hubs(SIDES[side]), self.lateral_forces(side), *ports, strict=True):
             X, Y = rotated(Fx, Fy, hub.steer)
             each.append((X, Y, self.height * Y + Mx * hub.steer.cos, hub.x * Y - hub.y * X + Mz))
         return [sum(parts) for parts in zip(*each, strict=True)]
+
+    def lateral_forces(self, side: str) -> list[Value]:
+        return list(getattr(self, f"lateral_force_{side}"))
 
     @property
     def height(self) -> Value:

@@ -122,9 +122,14 @@ class Vehicle(Slave):
         """`share_of_weight` is what presses on the road: 1 on the level."""
         body = self.laden
         weight = body.mass * self.gravity * share_of_weight
-        moment = weight * body.x - (self.wheel_height + body.z) * self.lagged_force
+        moment = weight * body.x - (self.wheel_height + body.z) * self.pitching_force
         sprung = axle_loads(weight, moment, self.axle_positions, self.axle_stiffness)
         self.Fz_axle = [maximum(load + down, 0.0) for load, down in zip(sprung, self.downforces, strict=True)]
+
+    @property
+    def pitching_force(self) -> Value:
+        """The hub forces, as the axle loads feel them."""
+        return self.lagged_force
 
     @property
     def climbing(self) -> Value:
