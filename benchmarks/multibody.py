@@ -33,6 +33,12 @@ def bmw() -> Any:
     return car
 
 
+def balance(car: Any) -> None:
+    """It takes yaw moments about the sprung mass's centre. Move the masses so that the whole car's centre is there."""
+    car.a, car.b, unsprung = 1.1717468, 1.4071660, car.m_uf + car.m_ur
+    car.m_uf, car.m_ur = (unsprung * arm / (car.a + car.b) for arm in (car.b, car.a))
+
+
 def coast(car: Any, speed: float, steering_rate: Callable[[float], float], times: Table, **solver: float) -> Table:
     """Its 29 states at `times`, from straight running. The steering rate is that of the road wheels, in rad/s."""
     return odeint(

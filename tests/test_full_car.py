@@ -65,18 +65,21 @@ def test_steady_turns_against_commonroad_at_other_speeds(run, speed, degrees):
         assert ours[name][-1] == pytest.approx(getattr(theirs, name)[-1], rel=limit)
 
 
-@pytest.mark.parametrize("degrees", [0.5, 3])
-def test_turn_in_against_commonroad_with_the_axles_own_slip_angles(run, monkeypatch, degrees):
+@pytest.mark.parametrize(("speed", "degrees"), [(5, 8), (10, 6), (20, 0.5), (20, 3), (30, 1.2), (40, 0.2), (40, 0.6)])
+def test_the_whole_transient_against_commonroad_like_for_like(run, monkeypatch, speed, degrees):
     """As published, its slip angles take the body's lateral speed, so its tires do not feel the body roll."""
     source, changed = inspect.getsource(inspect.getmodule(multibody.vehicle_dynamics_mb)), {}
     exec(source.replace("((x[10] + p.a*x[5]", "((x[15]").replace("((x[10] - p.b*x[5]", "((x[20]"), changed)
     monkeypatch.setattr(multibody, "vehicle_dynamics_mb", changed["vehicle_dynamics_mb"])
     bmw, angle = multibody.bmw(), np.radians(degrees)
-    states = multibody.coast(bmw, 20, lambda t: angle / 0.2 * (1 <= t < 1.2), np.arange(301) / 100, hmax=0.01)
+    multibody.balance(bmw)
+    bmw.K_ras, bmw.K_rad = 100 * bmw.K_ras, 10 * bmw.K_rad  # our axles do not give way sideways
+    states = multibody.coast(bmw, speed, lambda t: angle / 0.2 * (1 <= t < 1.2), np.arange(601) / 100, hmax=0.01)
     theirs = multibody.motion(bmw, states)
-    ours = run("bmw_320i", 3, {"steering_wheel_angle": ramp(0.995, 1.195, 16 * angle)}, initial_velocity=20)
-    for name, limit in (("lateral_acceleration", 0.053), ("roll", 0.091)):
-        assert ours[name] == pytest.approx(getattr(theirs, name), abs=limit * getattr(theirs, name).max())
+    steering = {"steering_wheel_angle": ramp(0.9995, 1.1995, 16 * angle)}
+    ours = run("bmw_320i", 6, steering, step=0.001, initial_velocity=speed)
+    for name, limit in (("yaw_rate", 0.02), ("lateral_acceleration", 0.05), ("roll", 0.09)):
+        assert ours[name][::10] == pytest.approx(getattr(theirs, name), abs=limit * getattr(theirs, name).max())
 
 
 def test_spinning_wheels_add_their_gyroscopic_moment(run):

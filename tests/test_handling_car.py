@@ -48,9 +48,7 @@ def commonroad_step_steer(speed, degrees, times, balanced=False):
 
     bmw = multibody.bmw()
     if balanced:
-        # It takes yaw moments about the sprung mass's centre. These masses put the whole car's centre there too.
-        bmw.a, bmw.b, unsprung = 1.1717468, 1.4071660, bmw.m_uf + bmw.m_ur
-        bmw.m_uf, bmw.m_ur = (unsprung * arm / (bmw.a + bmw.b) for arm in (bmw.b, bmw.a))
+        multibody.balance(bmw)
     rate = np.radians(degrees) / 0.2
     return multibody.motion(bmw, multibody.coast(bmw, speed, lambda t: rate * (1 <= t < 1.2), times, hmax=0.02))
 
