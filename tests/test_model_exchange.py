@@ -158,3 +158,12 @@ def test_a_rule_on_inputs_holds_at_every_completed_step(fmi):
     with pytest.raises(FMICallException):
         step_to(host, 2)
     assert "payload_mass = 5000" in host.log[0][2]
+
+    rates = host.getDerivatives if fmi == 2 else host.getContinuousStateDerivatives
+    with pytest.raises(FMICallException):
+        rates(*host.array([0] * len(host.states)))
+    assert host.log[1] == host.log[0]
+    host.setTime(1.5)
+    host.set(payload_mass=0.0)
+    rates(*host.array([0] * len(host.states)))
+    assert not step_to(host, 1.5)

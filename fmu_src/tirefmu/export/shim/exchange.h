@@ -66,11 +66,9 @@ static void get_states(Instance *in, double states[]) {
     memcpy(states, STATES(in), STATES_SIZE);
 }
 
-/* The rules are checked here, and not at the solver's trial values. */
-static int complete_step(Instance *in) {
+static void complete_step(Instance *in) {
     if (!in->state.started) restart(in);
     in->state.settled = !at_start(in);
-    return check(in) && all_finite(in, FIRST_STATE, STATE_COUNT);
 }
 
 /* Directional derivatives: seed, propagate, then read. */

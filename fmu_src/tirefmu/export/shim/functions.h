@@ -136,6 +136,17 @@ Status FMI(Terminate)(void *component) {
     if (!count) return FMI(OK);                                                                                      \
     REQUIRE(values, "the array is NULL")
 
+/* A broken rule leaves the instance usable, but with no derivatives until the rules hold again. OpenModelica steps back
+   to try once more, and takes a refusal of that for success; PyFMI ignores the status of a completed step. */
+static Status check_rules(Component *c) {
+    if (check(&c->in)) return FMI(OK);
+    const int mode = c->in.state.mode;
+    report(c, FMI(Error));
+    c->in.state.mode = mode;
+    c->in.state.unchecked = 1;
+    return FMI(Error);
+}
+
 Status FMI(SetTime)(void *component, double time) {
     ENTER(EXCHANGING);
     return status(c, set_time(in, time));
@@ -156,7 +167,7 @@ Status FMI(GetContinuousStates)(void *component, double values[], size_t count) 
 Status GET_DERIVATIVES(void *component, double values[], size_t count) {
     ENTER_WITH_STATES(ANY_MODE & ~INSTANTIATED);
     /* Late parameters are checked before they reach a solver, which would fail without saying why. */
-    if (in->state.unchecked && in->state.mode & EXCHANGING) TRY(check(in));
+    if (in->state.unchecked && in->state.mode & EXCHANGING && check_rules(c) != FMI(OK)) return FMI(Error);
     refresh_derivatives(in);
     memcpy(values, in->state.values + FIRST_DERIVATIVE, STATES_SIZE);
     return FMI(OK);
@@ -179,7 +190,10 @@ Status FMI(CompletedIntegratorStep)(void *component, FMI(Boolean) no_rollback, F
     ENTER(CONTINUOUS);
     REQUIRE(needs_event && terminate, "a pointer is NULL");
     *needs_event = *terminate = 0;
-    TRY(complete_step(in));
+    complete_step(in);
+    /* The rules are checked here, and not at the solver's trial values. */
+    if (check_rules(c) != FMI(OK)) return FMI(Error);
+    TRY(all_finite(in, FIRST_STATE, STATE_COUNT));
     *needs_event = in->state.settled && first_states_have_changed(in);
     return FMI(OK);
 }
