@@ -1,6 +1,7 @@
 """The Modelica package in omc, against a point mass and against the same FMU in FMPy."""
 
 import re
+import shutil
 import zipfile
 
 import fmpy
@@ -9,7 +10,12 @@ import pytest
 
 from hosts.modelica import Workspace, value_at
 from hosts.point_mass import point_mass
-from tirefmu import cosimulate
+from snippets import ROOT, blocks
+from tirefmu import Car, FullCar, cosimulate, write_tir
+from tirefmu.export.native import targets_for, write_native_fmu
+from tirefmu.files.parameters import Settings
+from tirefmu.files.tir import default_tire
+from tirefmu.slaves.catalog import MODELS
 
 STAND_INS = """
 package Library "Declared the way of the Modelica Standard Library: typed connectors, and preferred states"
@@ -43,7 +49,7 @@ def workspace(build_fmu, tmp_path):
     return Workspace(tmp_path, map(build_fmu, ("Car", "Tire", "Vehicle")))
 
 
-@pytest.mark.parametrize("name", ["Tire", "Vehicle", "Car"])
+@pytest.mark.parametrize("name", ["Tire", "Vehicle", "Car", "FullCar"])
 def test_the_adapter_passes_on_every_parameter_and_input(build_fmu, name):
     adapter = zipfile.ZipFile(build_fmu(name)).read(f"extra/tirefmu/{name}_FMU.mo").decode()
     passed = re.findall(r"final (\w+) = (?:min\(|max\()*([^,\s]+)", adapter)
@@ -126,6 +132,62 @@ def test_three_axles_with_every_parameter_changed_move_as_in_fmpy(build_fmu, tmp
         assert result[f"car.{name}"][-1] == pytest.approx(expected[name][-1], rel=1e-3), name
         if "speed" in name:
             assert result[f"car.{name}"][0] == pytest.approx(expected[name][0], rel=1e-3), name
+
+
+def built(model, folder, vehicle=None, **values):
+    settings = Settings()
+    if vehicle:
+        settings.add_vehicle(vehicle)
+    settings.add(values, beside=folder)
+    return write_native_fmu(settings.configure(model), folder / f"{model.__name__}.fmu", targets_for("host"))
+
+
+def assert_ends_as_in_fmpy(result, fmu, start_values):
+    stop_time = result["time"][-1]
+    expected = fmpy.simulate_fmu(str(fmu), stop_time=stop_time, output_interval=0.001, start_values=start_values)
+    for name in expected.dtype.names[1:]:
+        column = np.array(expected[name])
+        assert result[f"car.{name}"][-1] == pytest.approx(column[-1], abs=0.002 * abs(column).max()), name
+
+
+@pytest.mark.slow
+def test_a_full_car_on_a_tir_file_and_another_law_takes_values_that_one_axle_lacks(tmp_path):
+    write_tir(default_tire(), tmp_path / "front.tir")
+    car = built(FullCar, tmp_path, "road_car", tire=["front.tir", "ellipse"], initial_velocity=20)
+    changes = "tire(LKY = {0.7, -1}, rated_load = {-1, 4500}), suspension(toe_1_0 = {0.2, 0.1}, toe_0_1 = {-5, 0})"
+    source = f"model Mixed FullCar_FMU car(steering_wheel_angle = 0.4, {changes}); end Mixed;"
+    result = Workspace(tmp_path, [car]).simulate("Mixed", 3, source)
+    changed = {"tire[1].LKY": 0.7, "tire[2].rated_load": 4500, "suspension[1].toe_0_1": -5}
+    changed |= {"suspension[1].toe_1_0": 0.2, "suspension[2].toe_1_0": 0.1, "steering_wheel_angle": 0.4}
+    assert_ends_as_in_fmpy(result, car, changed)
+
+
+@pytest.mark.slow
+def test_a_car_on_measured_tables_of_two_sizes(tmp_path):
+    shutil.copytree(ROOT / "models" / "tires", tmp_path / "short")
+    curves = tmp_path / "short" / "table_longitudinal.csv"
+    curves.write_text("".join(line for line in curves.read_text().splitlines(True) if not line.startswith("2000,")))
+    car = built(Car, tmp_path, tire=["short/table.toml", "table"])
+    source = "model Measured TireFMU.Car car(axle_torque = {900, 600}); end Measured;"
+    result = Workspace(tmp_path, [car]).simulate("Measured", 3, source)
+    assert_ends_as_in_fmpy(result, car, {"axle_torque[1]": 900, "axle_torque[2]": 600})
+
+
+@pytest.mark.slow
+def test_every_model_loads_and_starts(build_fmu, tmp_path):
+    source = f"model All {' '.join(f'{name}_FMU the{name};' for name in MODELS)} end All;"
+    result = Workspace(tmp_path, map(build_fmu, MODELS)).simulate("All", 1, source)
+    for name in MODELS:
+        if name.endswith(("Car", "Vehicle")):
+            assert result[f"the{name}.Fz_left[2]"][-1] == pytest.approx(1400 * 9.81 / 4, rel=0.001), name
+
+
+@pytest.mark.slow
+def test_the_how_tos_driver_keeps_a_full_car_on_its_circle(build_fmu, tmp_path):
+    (source,) = (code for words, code in blocks("docs/openmodelica.md") if "file=Circle.mo" in words)
+    result = Workspace(tmp_path, map(build_fmu, ("FullCar", "Driver"))).simulate("Circle", 20, source)
+    assert np.hypot(result["car.x"], result["car.y"] - 60)[-500:] == pytest.approx(60, abs=0.05)
+    assert result["car.yaw_rate"][-1] == pytest.approx(15 / 60, rel=0.005)
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ This adapter is packed in the FMU, so the two always agree. The package in model
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import casadi
 
@@ -14,6 +14,8 @@ from tirefmu.core.layout import Layout, Variable, layout_of
 from tirefmu.core.slave import Slave
 from tirefmu.core.variables import Input, Output
 from tirefmu.export.templating import templates
+
+INDEX = re.compile(r"\[(\d+)\]")
 
 
 def modelica_adapter(model: type[Slave]) -> str:
@@ -33,17 +35,24 @@ def modelica_adapter(model: type[Slave]) -> str:
 
 
 class Component:
-    """A scalar, or all the elements of an array. `tire[j].radius` is the field `radius` of the record array `tire`."""
+    """A scalar, or all the elements of an array. `tire[j].radius` is the field `radius` of the record array `tire`.
 
-    def __init__(self, name: str, elements: list[Variable]) -> None:
+    Modelica's arrays are rectangular. Where an axle lacks a field, or has a shorter table, the gap is filled with a
+    value that goes nowhere.
+    """
+
+    def __init__(self, name: str, elements: list[Variable], lengths: Mapping[str, int]) -> None:
         self.record, _, self.name = name.rpartition(".")
-        self._elements, self._declaration = elements, elements[0].declaration
-        self.size = f"[{len(elements)}]" if "[" in elements[0].name else ""
-        self.description = _string(self._declaration.description)
-        self.start = self._value(int(e.start) if self._declaration.is_integer else e.start for e in elements)
+        self._elements = {tuple(map(int, INDEX.findall(element.name))): element for element in elements}
+        self._first, self._declaration = elements[0], elements[0].declaration
+        self._own_shape = [lengths[name]] if name in lengths else []
+        self._shape = [lengths[self.record], *self._own_shape] if self.record else self._own_shape
+        self.size, self.record_size = _size(self._shape), _size(self._shape[:1])
+        self.description = _string(self._declaration.description + self._owners())
+        self.start = self._value(lambda element: int(element.start) if self._declaration.is_integer else element.start)
 
-    def declared(self, as_field: bool = False) -> str:
-        declared, size = self._declaration, "" if as_field else self.size
+    def declared(self) -> str:
+        declared, size = self._declaration, _size(self._own_shape)
         has_unit = not declared.is_integer and declared.unit != "%"  # Modelica has no unit for percent
         attributes = {
             "unit": _string(declared.unit) if has_unit else None,
@@ -55,18 +64,31 @@ class Component:
         return f"{'Integer' if declared.is_integer else 'Real'} {self.name}{size}{listed and f'({listed})'}"
 
     def read_from(self, sources: Mapping[int, str]) -> str:
-        return self._value(sources[element.slot] for element in self._elements)
+        return self._value(lambda element: sources[element.slot])
 
-    def _value(self, elements: Iterable[object]) -> str:
-        listed = ", ".join(map(str, elements))
-        return f"{{{listed}}}" if self.size else listed
+    def _value(self, of: Callable[[Variable], object], index: tuple[int, ...] = ()) -> str:
+        if len(index) == len(self._shape):
+            return str(of(self._elements.get(index, self._first)))
+        return "{" + ", ".join(self._value(of, (*index, i + 1)) for i in range(self._shape[len(index)])) + "}"
+
+    def _owners(self) -> str:
+        owners = dict.fromkeys(f"{self.record}[{index[0]}]" for index in self._elements if self.record)
+        return f" (only {', '.join(owners)})" if self.record and len(owners) < self._shape[0] else ""
 
 
 def _components(variables: Iterable[Variable]) -> list[Component]:
     elements: dict[str, list[Variable]] = {}
+    lengths: dict[str, int] = {}
     for variable in variables:
-        elements.setdefault(re.sub(r"\[\d+\]", "", variable.name, count=1), []).append(variable)
-    return [Component(name, array) for name, array in elements.items()]
+        elements.setdefault(INDEX.sub("", variable.name), []).append(variable)
+        for index in INDEX.finditer(variable.name):
+            array = INDEX.sub("", variable.name[: index.start()])
+            lengths[array] = max(lengths.get(array, 0), int(index[1]))
+    return [Component(name, array, lengths) for name, array in elements.items()]
+
+
+def _size(shape: list[int]) -> str:
+    return str(shape) if shape else ""
 
 
 def _string(text: str) -> str:
