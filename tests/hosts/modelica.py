@@ -38,7 +38,7 @@ class Workspace:
     def simulate(self, model, stop_time=10, source="", load='runScript("models/modelica/load.mos");'):
         """The result by name, of a run that gave no warning. `source` is Modelica text to load as well."""
         (self.folder / "source.mo").write_text(source, encoding="utf-8")
-        options = f'stopTime={stop_time}, numberOfIntervals={100 * stop_time}, outputFormat="csv"'
+        options = f'stopTime={stop_time}, numberOfIntervals={round(100 * stop_time)}, outputFormat="csv"'
         log = self.omc(f'{load} loadFile("source.mo"); simulate({model}, {options}); getErrorString();')
         assert "simulation finished successfully" in log and not re.search("warning|error", log, re.I), log
         with (self.folder / f"{model}_res.csv").open() as table:

@@ -1,17 +1,16 @@
-"""An answer that owes nothing to tirefmu: the default body as a point mass, on wheels that do not slip."""
+"""An answer that owes nothing to tirefmu: a body as a point mass, on wheels that do not slip."""
 
 from scipy.integrate import solve_ivp
 
-RADIUS = 0.3
-DRAG = 0.5 * 101325 / (287.05 * 293.15) * 2.5 * 0.4
+AIR_DENSITY = 101325 / (287.05 * 293.15)
 
 
-def point_mass(mass, turning_inertia, speed, phases):
+def point_mass(mass, turning_inertia, speed, phases, radius=0.3, drag_area=2.5 * 0.4):
     """Position and speed after each phase, which is a duration and a torque. A braked body stays where it stops."""
-    mass += turning_inertia / RADIUS**2
+    mass += turning_inertia / radius**2
 
     def rates(time, state, torque):
-        return state[1], (torque / RADIUS - DRAG * state[1] ** 2) / mass
+        return state[1], (torque / radius - AIR_DENSITY * drag_area / 2 * state[1] ** 2) / mass
 
     def stops(time, state, torque):
         return state[1]
