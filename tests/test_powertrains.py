@@ -58,6 +58,15 @@ def test_torques_reach_the_axles_and_the_master_picks_the_speed(dynamometer, bui
     assert powertrain.results["angle"][-1] == pytest.approx(turned, rel=1e-9)
 
 
+def test_an_fmi_3_powertrains_units_are_converted(build_fmu, tmp_path):
+    class InRpm(Dynamometer):
+        axle_speed = Input("rpm", "Axle speed")
+
+    with Powertrain(write_native_fmu(InRpm, tmp_path / "InRpm.fmu", targets_for("host"), 3), steady) as powertrain:
+        run = cosimulate(build_fmu("Car"), stop_time=1, controller=powertrain)
+    assert powertrain.results["angle"][-1] == pytest.approx(run["axle_speed[1]"][:-2].sum() * 0.01 * 30 / np.pi)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

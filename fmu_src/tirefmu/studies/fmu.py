@@ -51,6 +51,11 @@ class Fmu:
     def names(self, *causalities: str) -> list[str]:
         return [name for name, variable in self.variables.items() if variable.causality in causalities]
 
+    def unit(self, name: str) -> str | None:
+        """As the variable declares it, or else its type."""
+        variable = self.variables[name]
+        return variable.unit or getattr(variable.declaredType, "unit", None)
+
     def instantiate(self, name: str, start_values: Mapping[str, float], cleanup: ExitStack | None = None) -> "Instance":
         """With a `cleanup` of its own, the instance is freed before the FMU."""
         instance = (Fmi2Instance if self.description.fmiVersion == "2.0" else Fmi3Instance)(self, name)

@@ -3,21 +3,18 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
-import fmpy
 import numpy as np
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
 from tirefmu.core.slave import Slave
 from tirefmu.files.powertrain_ports import Port, PowertrainFile, read_powertrain
-from tirefmu.files.table_units import convert_spelled
 from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import opened
 from tirefmu.studies.fmu import Fmu, Instance
-from tirefmu.studies.powertrain import UNDERSHOOT
 from tirefmu.studies.straight_run import run_straight
+from tirefmu.studies.wired_powertrain import BRAKES, Wire, WiredPowertrain, open_powertrain, real_ports, wire_to
 
 ALIASES = {
     "axle_speed": "powertrain_speed",
@@ -28,17 +25,7 @@ ALIASES = {
 
 COMMANDS = ("throttle", "torque_demand", "drive_torque_demand", "target_speed", "wheel_speed_demand")
 _DRIVES = ("powertrain_torque", "axle_torque[", "torque_left[", "torque_right[", "drive_speed_")
-_BRAKES = ("powertrain_brake_torque", "brake_torque")
 _SPEEDS = ("powertrain_speed", "axle_speed[", "wheel_speed_left[", "wheel_speed_right[", "velocity", "reaction_torque_")
-
-
-class Wire(NamedTuple):
-    """car's signal = factor × port + offset"""
-
-    signal: str
-    port: str
-    factor: float
-    offset: float
 
 
 class PowertrainLink:
@@ -48,13 +35,9 @@ class PowertrainLink:
         file = powertrain if isinstance(powertrain, PowertrainFile) else read_powertrain(powertrain)
         self.file, self.longest_step, self.notes = file, file.step, list[str]()
         with ExitStack() as cleanup:
-            fmu = Fmu(file.fmu, cleanup)
-            _check_runnable(fmu, file.fmu)
-        self._variables, self._model, self._car = fmu.variables, car, opened(car)
-        self._inputs, self._outputs = (
-            [name for name in fmu.names(causality) if fmu.variables[name].type == "Real"]
-            for causality in ("input", "output")
-        )
+            self._fmu = open_powertrain(file.fmu, cleanup)
+        self._model, self._car = car, opened(car)
+        self._inputs, self._outputs = real_ports(self._fmu, "input"), real_ports(self._fmu, "output")
         self._wire()
 
     @property
@@ -65,19 +48,27 @@ class PowertrainLink:
 
     @property
     def _brakes(self) -> list[str]:
-        return [wire.signal for wire in self._from if wire.signal.startswith(_BRAKES)]
+        return [wire.signal for wire in self._from if wire.signal.startswith(BRAKES)]
+
+    @property
+    def imposed(self) -> set[str]:
+        """The car's values that it takes over, the scales of its pedals among them."""
+        pedals = {wire.signal for wire in self._to}
+        scales = {"max_drive_torque", "max_power"} if "throttle" in pedals else set()
+        scales |= {"max_brake_torque"} if "brake" in pedals and self._brakes else set()
+        return {*self.car_values, *(wire.signal for wire in self._from), *scales}
 
     def pedal_scales(self) -> dict[str, float]:
         """What the full pedals give, found by trying each, so that the driver knows how far to press them."""
-        pedals, scales = {wire.signal for wire in self._to}, {}
-        if "throttle" in pedals:
+        scales = {}
+        if "max_power" in self.imposed:
             run = self._try_pedal({"throttle_command": 1, "initial_velocity": 0}, 20, ["wheel_torque", "wheel_power"])
             # Not the very highest, which is the jolt of a clutch.
             torque, power = (float(np.percentile(signal, 95)) for signal in run)
             if min(torque, power) <= 0:
                 raise ModelError(f"{self.file.fmu} does not drive the car forward at full throttle; is a sign wrong?")
             scales = {"max_drive_torque": torque, "max_power": power}
-        if "brake" in pedals and self._brakes:
+        if "max_brake_torque" in self.imposed:
             pressed = {"brake_command": 1, "initial_velocity": 20}
             drive, *brakes = self._try_pedal(pressed, 1, ["powertrain_torque", *self._brakes])
             scales["max_brake_torque"] = max(float(sum(brake[-1] for brake in brakes) - drive[-1]), 0.0)
@@ -95,7 +86,7 @@ class PowertrainLink:
         # A port with the name of one of the car's signals needs no line in the file.
         readable = {*self._car.names("output", "input"), "axle_speed"}
         alike = [name for name in self._inputs if name in readable]
-        alike += [name for name in self._outputs if ALIASES.get(name, name).startswith(_DRIVES + _BRAKES)]
+        alike += [name for name in self._outputs if ALIASES.get(name, name).startswith(_DRIVES + BRAKES)]
         ports = {name: Port(name) for name in alike if name not in taken and ALIASES.get(name, name) in ours}
         known = [*ALIASES, *self._car.names("input", "output")]
 
@@ -128,51 +119,27 @@ class PowertrainLink:
         )
 
     def _converted(self, signal: str, port: Port) -> Wire:
-        variable, our_unit = self._variables[port.name], self._car.variables[signal].unit or "1"
-        unit = port.unit or variable.unit or getattr(variable.declaredType, "unit", None)
-        if not unit:
+        our_unit = self._car.unit(signal) or "1"
+        if not (port.unit or self._fmu.unit(port.name)):
             self.notes.append(f"The powertrain's {port.name} states no unit, and is taken to be in {our_unit}.")
         try:
-            at_0, at_1 = (float(convert_spelled(x, unit or our_unit, our_unit)) for x in (0.0, 1.0))
+            return wire_to(self._fmu, port, signal, our_unit)
         except ModelError as error:
             hint = f'state its unit under [ports], as in {{name = "{port.name}", unit = "rpm"}}'
             raise ModelError(f"{port.name} of {self.file.fmu}: {error}; {hint}") from None
-        return Wire(signal, port.name, port.sign * (at_1 - at_0), at_0)
 
     def connect(self, car: Instance, cleanup: ExitStack) -> None:
-        fmu = Fmu(self.file.fmu, cleanup)
-        self._instance = powertrain = fmu.instantiate(fmu.description.modelName, self.file.parameters)
+        self._powertrain = WiredPowertrain(Fmu(self.file.fmu, cleanup), self.file.parameters, self._to, self._from)
         self._read_car = car.reader([wire.signal for wire in self._to])
-        self._write = powertrain.writer([wire.port for wire in self._to])
-        self._read = powertrain.reader([wire.port for wire in self._from])
         self._write_car = car.writer([wire.signal for wire in self._from])
-        self._read_all = powertrain.reader(self._outputs)
-        self._are_brakes = [wire.signal.startswith(_BRAKES) for wire in self._from]
-        self._feed()
-        powertrain.exit_initialization()
-        self._answer()
+        self._powertrain.feed(self._read_car())
+        self._powertrain.instance.exit_initialization()
+        self._write_car(self._powertrain.answers())
 
     def follow(self, time: float, length: float) -> None:
-        self._feed()
-        self._instance.step(time, length)
-        self._answer()
-
-    def _feed(self) -> None:
-        self._write([(x - wire.offset) / wire.factor for wire, x in zip(self._to, self._read_car(), strict=True)])
-
-    def _answer(self) -> None:
-        values = (wire.factor * x + wire.offset for wire, x in zip(self._from, self._read(), strict=True))
-        self._write_car(
-            [0.0 if brake and -UNDERSHOOT < x < 0 else x for brake, x in zip(self._are_brakes, values, strict=True)]
-        )
+        self._powertrain.feed(self._read_car())
+        self._powertrain.instance.step(time, length)
+        self._write_car(self._powertrain.answers())
 
     def signals(self) -> Mapping[str, float]:
-        return {f"powertrain.{name}": value for name, value in zip(self._outputs, self._read_all(), strict=True)}
-
-
-def _check_runnable(fmu: Fmu, path: Path) -> None:
-    if not fmu.description.coSimulation or fmu.description.fmiVersion == "1.0":
-        raise ModelError(f"{path} must be exported as FMI 2 or 3, for co-simulation")
-    platform = fmpy.platform if fmu.description.fmiVersion == "2.0" else fmpy.platform_tuple
-    if not Path(fmu.folder, "binaries", platform).is_dir():
-        raise ModelError(f"{path} has no binary for this machine ({platform})")
+        return {f"powertrain.{name}": value for name, value in self._powertrain.outputs().items()}
