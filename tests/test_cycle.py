@@ -13,6 +13,7 @@ from tirefmu import Input, ModelError, Output, Parameter, Slave, State, measure_
 from tirefmu.cli import main
 from tirefmu.export.native import targets_for, write_native_fmu
 from tirefmu.files.cycles import Cycle, Road
+from tirefmu.files.tir import default_tire, write_tir
 from tirefmu.studies.results import csv_text
 
 G = 9.81
@@ -40,6 +41,13 @@ def test_the_standard_cycles(name, vehicle):
     assert_followed_and_balanced(result.summary)
     assert result.table["velocity"].to_numpy() == pytest.approx(read_cycle(name).speed, abs=0.5 / 3.6)
     assert result.notes == []
+
+
+def test_a_tir_file_without_rolling_terms_leaves_the_presets_resistance(tmp_path):
+    write_tir(default_tire().replace(QSY1=0, QSY3=0, QSY4=0), tmp_path / "bare.tir")
+    result = run_cycle(OUT_AND_STOP, ["hatchback", {"tire": tmp_path / "bare.tir"}])
+    assert result.summary["energy_rolling_kJ"] == pytest.approx(0.010 * 1300 * G * 560 / 1e3, rel=2e-3)
+    assert any("gives no rolling resistance" in note for note in result.notes)
 
 
 def test_the_speed_is_kept_between_samples_too():

@@ -9,7 +9,7 @@ from scipy import signal
 
 from tirefmu import ModelError, run_manoeuvre
 from tirefmu.cli import main
-from tirefmu.files.parameters import Settings
+from tirefmu.files.parameter_keys import Keys
 from tirefmu.studies.manoeuvres.catalog import MANOEUVRES
 
 G, MASS, YAW_INERTIA, A, B, RATIO, RADIUS, SPIN_INERTIA = 9.81, 1400.0, 2400.0, 1.2, 1.5, 15.0, 0.3, 1.0
@@ -236,11 +236,7 @@ def test_bad_arguments_are_explained(arguments, message, tmp_path, capsys):
 
 
 def test_no_option_has_the_name_of_a_vehicle_key():
-    settings = Settings()
-    assert not {name for kind in MANOEUVRES.values() for name in kind.options()} & {
-        *settings.tire_keys,
-        *settings.body_keys,
-    }
+    assert not {name for kind in MANOEUVRES.values() for name in kind.options()} & Keys().all.keys()
 
 
 STEP_TABLES = {
@@ -300,3 +296,38 @@ def test_the_command_keeps_a_table_that_it_would_overwrite(tmp_path, capsys):
 
 def test_steering_alone_says_why_nothing_moved():
     assert "stood still" in run_manoeuvre({"time": [0, 1], "steering": [0, 1]}, CAR).notes[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rise", [10, -10])
+def test_a_moved_tie_rod_changes_the_s_turn_as_theory_says(rise):
+    """Bump steer times the roll's travel adds to the steer angle, and the heading grows in that proportion."""
+    coasting = {"speed": 15, "steer": "30 deg", "drive_level": 0, "brake_level": 0}
+    cars = (["road_car", {"suspension[1].tie_rod_inner.z": z}] for z in (-40, -40 + rise))
+    results = [run_manoeuvre("s-turn", car, **coasting) for car in cars]
+    (base, moved), ratios = (r.table for r in results), [r.car.values["steering_ratio"] for r in results]
+    gain = rise / 380 / 0.135  # the rod's added slope, over the steering arm
+    travel, steer = (
+        [(run[f"{port}_right[1]"] + sign * run[f"{port}_left[1]"]) / 2 for run in (base, moved)]
+        for port, sign in (("travel", -1), ("steer_angle", 1))
+    )
+    added = gain * travel[1] + np.radians(-4.1) * (travel[1] - travel[0])  # the second is the bump steer as built
+    added += steer[0] * (ratios[0] / ratios[1] - 1)  # a tilted rod has another lever about the inclined kingpin
+    for in_each_turn in (490, 740):
+        assert (steer[1] - steer[0])[in_each_turn] == pytest.approx(added[in_each_turn], rel=0.05)
+    first = slice(500)
+    share = added[first].sum() / steer[0][first].sum()
+    assert moved["yaw"][500] - base["yaw"][500] == pytest.approx(share * base["yaw"][500], rel=0.1)
+    assert share * rise > 0.4
+
+
+@pytest.mark.slow
+def test_a_sprung_car_has_stopped_before_its_body_rocks_back():
+    sprung, rigid = (run_manoeuvre("split-friction", "bmw_320i", model).summary for model in ("FullCar", "HandlingCar"))
+    assert sprung["stopping_time_s"] == pytest.approx(rigid["stopping_time_s"], abs=0.03)
+
+
+def test_the_vehicles_own_steering_does_not_bias_the_angle_that_is_found():
+    result = run_manoeuvre("step-steer", [CAR, {"steering_command": 0.1, "steering_command_rate": 1}])
+    assert result.summary == run_manoeuvre("step-steer", CAR).summary
+    assert result.notes[0].endswith("not used: steering_command, steering_command_rate.")

@@ -5,10 +5,12 @@ import tomllib
 
 import pytest
 
-from tirefmu import Car, Tire, Vehicle
+from tirefmu import Car, Tire, Vehicle, write_tir
 from tirefmu.core.errors import ModelError
-from tirefmu.files.parameters import LARGEST_FILE, Settings
+from tirefmu.files.parameters import Settings
 from tirefmu.files.presets import presets
+from tirefmu.files.tir import default_tire
+from tirefmu.files.toml_files import LARGEST_FILE
 
 
 def settings_of(*layers):
@@ -54,6 +56,7 @@ def test_forms_of_a_value(text, values):
         ('"tire[1].radius[2]" = 1', "two indices"),
         ('"tire.radius" = 0.3\n[tire]\nradius = 0.4', "radius is given twice"),
         ('mass = "1,5 t"', "ambiguous"),
+        ('stiffness = "350 lb/in"', "a pound of force is lbf"),
         ('mass = "2 ton"', "ambiguous"),
         ('mass = "2 m"', "m cannot be converted to kg"),
         ('slope_percent = "10 deg"', "cannot be converted"),
@@ -144,3 +147,79 @@ def test_presets_stand_on_their_wheels(preset):
     body.verify()
     assert sum(body.Fz_axle) == pytest.approx(settings.values["mass"] * 9.81)
     assert min(body.Fz_axle) > 0.2 * sum(body.Fz_axle)
+
+
+@pytest.fixture
+def tires(tmp_path):
+    """measured.tir has rolling terms. bare.tir has none, and zeros.tir has them as fitting tools leave them."""
+    write_tir(default_tire().replace(QSY1=0.02), tmp_path / "measured.tir")
+    write_tir(default_tire().replace(**{f"QSY{n}": 0 for n in range(1, 9)}), tmp_path / "zeros.tir")
+    (tmp_path / "bare.tir").write_text(re.sub(r"QSY.*", "", (tmp_path / "zeros.tir").read_text()))
+    return tmp_path
+
+
+CONSTANT = 'rolling_model = "constant"\nrolling_coefficient = 0.01'
+FORMULA = 'rolling_model = "magic_formula"\nQSY1 = 0.03\nQSY3 = 0\nQSY4 = 0\nQSY7 = 1\nQSY8 = 0'
+
+
+@pytest.mark.parametrize(
+    ("layers", "coefficients"),
+    [
+        ([CONSTANT, 'tire = "bare.tir"'], [0.01, 0.01]),
+        ([CONSTANT, 'tire = "zeros.tir"'], [0.01, 0.01]),
+        ([FORMULA, 'tire = "bare.tir"'], [0.03, 0.03]),
+        (['tire = "bare.tir"'], [0, 0]),
+        ([CONSTANT, 'tire = "measured.tir"', 'tire = "bare.tir"'], [0.01, 0.01]),
+        ([CONSTANT, 'tire = "measured.tir"', 'tire = "fiala"'], [0.01, 0.01]),
+        ([f'{CONSTANT}\ntire = "measured.tir"', 'tire = "bare.tir"'], [0.01, 0.01]),
+        ([CONSTANT, 'tire = ["measured.tir", "bare.tir"]', "QSY3 = 0\nQSY4 = 0\nQSY7 = 1\nQSY8 = 0"], [0.02, 0]),
+        ([CONSTANT, 'tire = ["bare.tir", "bare.tir"]'], [0.01, 0.01]),
+        ([CONSTANT, 'tire = "bare.tir"', 'rolling_model = "none"'], [0, 0]),
+        ([CONSTANT, 'tire = "bare.tir"', "QSY1 = 0.04"], [0.04, 0.04]),
+        ([CONSTANT, 'tire = "bare.tir"', '"tire[2].QSY1" = 0.04'], [0.01, 0.04]),
+        (['[tire]\nfile = "bare.tir"\nQSY1 = 0.04'], [0.04, 0.04]),
+    ],
+)
+def test_a_tire_that_says_nothing_of_rolling_resistance_leaves_the_vehicles(tires, layers, coefficients):
+    settings = Settings()
+    for layer in layers:
+        settings.add(tomllib.loads(layer), tires)
+    wheels = [settings.configure(Tire, axle)() for axle in (1, 2)]
+    assert [wheel.resistance(10.0, 0.0) / wheel.Fz for wheel in wheels] == pytest.approx(coefficients)
+
+
+@pytest.mark.parametrize(
+    ("change", "doubt"),
+    [
+        ({"suspension[1].lower_arm_front.x": -400}, "lower_arm_front lies behind lower_arm_rear"),
+        ({"suspension[2].link_3_inner.y": 900}, "link_3_inner lies farther out than link_3_outer"),
+        ({"suspension[2].spring_rate": 62}, 'write "62 N/mm"'),
+    ],
+)
+def test_a_doubtful_suspension_is_noted(change, doubt):
+    settings = Settings()
+    settings.add_vehicle("road_car")
+    assert settings.notes == []
+    settings.add(change)
+    assert [doubt in note for note in settings.notes] == [True]
+
+
+def test_a_default_track_beside_hard_points_is_noted():
+    front = '"suspension[1].wheel_centre" = [0, 0.7, 0]'
+    assert settings_of(front).notes == ['suspension[2]: its track is the default, 1.9 m: give "track[2]".']
+    assert settings_of(front, "track_width = 1.4").notes == []
+
+
+def test_the_law_of_a_tire_file(tmp_path):
+    settings, path = Settings(), tmp_path / "tire.toml"
+    path.write_text('law = "Fiala"')
+    settings.add_tire(path)
+    assert settings.law().mixin.__name__ == "FialaLaw"
+    path.write_text('longitudinal = "x.csv"\nlateral = "y.csv"')
+    with pytest.raises(ModelError, match='need the line law = "table"'):
+        settings.add_tire(path)
+    path.write_text('law = "table"\n' + path.read_text())
+    (tmp_path / "x.csv").write_text("Fz [N],slip,Fx [N]\n1,0,0\n1,0.1,1\n1,0.2,1\n")
+    (tmp_path / "y.csv").write_text("Fz [N],SA [rad],Fy [N],aligning\n1,0,0,0\n1,0.1,-1,1\n1,0.2,-1,0\n")
+    settings.add_tire(path)
+    assert settings.notes == ["tire.toml: y.csv: only Fz, slip_angle, Fy, Mz are read, and not 'aligning'."]

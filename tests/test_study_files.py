@@ -1,8 +1,10 @@
 """Study files and stored results. Nothing is compiled. Pinned values are the formats' promise to later releases."""
 
 import json
+import re
 import shutil
 import statistics
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -134,6 +136,36 @@ def test_distributions():
 def test_mistakes_are_named_before_anything_runs(plan, text, message):
     with pytest.raises(ModelError, match=f"study.toml: .*{message}"):
         plan(text)
+
+
+@pytest.mark.parametrize(
+    ("top", "name", "reason"),
+    [
+        ('cycle = "udds"', "initial_velocity", "the cycle decides"),
+        ('cycle = "udds"', "throttle_command", "the driver follows its speed"),
+        ("performance = true", "slope_percent", "each road test decides"),
+        ("performance = true", "regen_fraction", "friction brakes alone"),
+        ('manoeuvre = "step-steer"', "initial_velocity", "Its options can be varied: speed, steer"),
+        ('manoeuvre = "step-steer"\nset.steer = 0.3', "lateral_acceleration", "while steer is given"),
+        ('manoeuvre = "sine-with-dwell"\nset.steer = 0.3', "steer_factor", "while steer is given"),
+        ('manoeuvre = "s-turn"', "speed_response_time", "the manoeuvre decides"),
+        ('manoeuvre = "double-lane-change"', "path_y", "the manoeuvre decides"),
+        ('manoeuvre = "split-friction"', "road_friction", "left_friction, right_friction"),
+        ('manoeuvre = "split-friction"', "select_low[1]", "front_select_low"),
+        ('manoeuvre = "bump"', "road_height_left[1]", "the manoeuvre decides"),
+        ('manoeuvre = "speed.csv"', "initial_velocity", "the manoeuvre decides"),
+        ('cycle = "udds"', "slope_percent", None),
+        ('cycle = "udds"\nset.initial_velocity = 3', "mass", None),
+        ('manoeuvre = "step-steer"', "road_friction", None),
+        ('manoeuvre = "split-friction"', "slip_limit", None),
+        ('manoeuvre = "steering.csv"', "initial_velocity", None),
+    ],
+)
+def test_what_the_run_itself_decides_cannot_be_varied(plan, tmp_path, top, name, reason):
+    (tmp_path / "speed.csv").write_text("time [s],speed [m/s]\n0,1\n1,2\n")
+    (tmp_path / "steering.csv").write_text("time [s],steering [rad]\n0,1\n1,2\n")
+    with pytest.raises(ModelError, match=f"{re.escape(name)} has no effect .*{reason}") if reason else nullcontext():
+        assert plan(f'[grid]\n"{name}" = [0.1, 0.2]', top).size == 2
 
 
 def test_a_cycles_table_takes_its_options_in_the_study(plan, tmp_path):

@@ -81,6 +81,7 @@ def test_a_grid_with_failures_through_the_command(study, tmp_path, capsys):
     assert main(["sweep", str(path)]) == 0
     printed = capsys.readouterr()
     assert "2 of 4 cases failed" in printed.out
+    assert "changed no figure" not in printed.out
     assert "4 of 4 done, 2 failed" in printed.err
     table = pd.read_csv(out / "sweep.csv")
     assert table["case"].tolist() == [1, 2, 3, 4]
@@ -93,6 +94,14 @@ def test_a_grid_with_failures_through_the_command(study, tmp_path, capsys):
     assert run_sweep(path, out).attrs["ran"] == 0
     assert len(run_sweep(path, out, cores=1, retry_failed=True)) == 4
     assert sorted(json.loads(line)["case"] for line in journal(out)[4:]) == [2, 4]
+
+
+def test_values_without_effect_are_named(study, capsys):
+    top = 'cycle = "cycle.csv"\nvehicle = "car.toml"\nset.initial_velocity = 3\n'
+    assert main(["sweep", str(study(top + "[grid]\nmass = [1000, 2000]\nair_density = [1, 2]")), "--cores", "1"]) == 0
+    printed = capsys.readouterr().out
+    assert "These changed no figure: air_density." in printed
+    assert "the vehicle's values are not used: initial_velocity." in printed
 
 
 def test_a_changed_vehicle_gets_a_run_of_its_own_and_the_old_one_stays(study, tmp_path):
@@ -180,6 +189,8 @@ def test_performance_over_a_powertrains_parameter(study, tmp_path):
     table = run_sweep(study(top + '[grid]\npowertrain.peak = [150, "0.2 kN.m"]'))
     force = table["powertrain.peak"] / 0.307 - 13 * 9.81
     assert table["top_speed_kmh"].to_numpy() / 3.6 == pytest.approx((force / (1.204 * 2.2 * 0.3 / 2)) ** 0.5, rel=2e-3)
+    with pytest.raises(ModelError, match="max_power has no effect here, as the powertrain decides it"):
+        run_sweep(study(top + "[grid]\nmax_power = [1e4, 1e5]"))
 
 
 @pytest.mark.slow

@@ -90,7 +90,7 @@ def _assign(assignment: str, models: "list[type[Slave]]", settings: "Settings") 
     changed = {m: m.configured(values) for m, known in own.items() if (values := values_of(name, value, known))}
     if not takers and not changed:
         raise unknown_name(name, f"a parameter or input of {_listed(models)}", [n for x in own.values() for n in x])
-    if takers and (not changed or name.partition("[")[0] in settings.tire_keys | settings.body_keys):
+    if takers and (not changed or name.partition("[")[0] in settings.keys.all):
         given = settings.add({name: value})
         # A vehicle file serves models that are not being built, but a flag without effect is a mistake.
         if given and not changed and not any(settings.reaches(model, given) for model in takers):

@@ -49,7 +49,8 @@ def add_parser(subparsers: Any) -> None:
 
 def show(options: argparse.Namespace) -> int:
     from tirefmu.files.tires import read_tire
-    from tirefmu.studies.report import Section, report_html, write_whole
+    from tirefmu.files.writing import write_file
+    from tirefmu.studies.report import Section, report_html
     from tirefmu.studies.tire_plots import tire_figure
     from tirefmu.studies.tire_summary import doubts, figures
 
@@ -64,7 +65,7 @@ def show(options: argparse.Namespace) -> int:
         sections.append(Section(name, notes=[*findings, *tire.notes]))
     print_sections(sections)
     sections.insert(1, Section("Curves", figure=tire_figure(tires, load)))
-    write_whole(options.out, report_html(", ".join(tires), sections))
+    write_file(options.out, report_html(", ".join(tires), sections))
     print(f"Wrote {options.out}")
     return 0
 
@@ -76,9 +77,10 @@ def fit(options: argparse.Namespace) -> int:
     from tirefmu import __version__
     from tirefmu.files.rig import Reading, read_measurements
     from tirefmu.files.tir import read_tir, write_tir
+    from tirefmu.files.writing import write_file
     from tirefmu.studies.fitting.fit import fit_tire
     from tirefmu.studies.fitting.report import details, summary
-    from tirefmu.studies.report import Section, report_html, write_whole
+    from tirefmu.studies.report import Section, report_html
     from tirefmu.studies.tire_summary import doubts
 
     report = options.report or options.out.parent / f"{options.out.stem}.html"
@@ -105,7 +107,7 @@ def fit(options: argparse.Namespace) -> int:
 
     remarks = [f"Fitted by tirefmu {__version__} to {', '.join(path.name for path in options.data)}."]
     remarks += [f"Not identified, in {stage}: {' '.join(names)}" for stage, names in result.kept.items() if names]
-    write_whole(report, page)
+    write_file(report, page)
     options.out.parent.mkdir(parents=True, exist_ok=True)
     write_tir(result.tire, options.out, "\n".join(remarks))
     print_sections(sections)

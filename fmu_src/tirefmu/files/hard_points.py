@@ -1,7 +1,8 @@
 """The hard points of one corner in a vehicle file, as a linkage. See docs/suspension.md."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from tirefmu.physics.linkage import Array, Link, Linkage, Rocker, Strut, Wishbon
 
 SAME_POINT = 1e-3  # m
 LARGEST_CORNER = 3.0  # m
+TRAILING = 0.1  # m
+"""How far outside its other end a trailing link may meet the body."""
 
 _LOWER, _UPPER = ((f"{arm}_front", f"{arm}_rear", f"{arm}_outer") for arm in ("lower_arm", "upper_arm"))
 _TIE_ROD = ("tie_rod_inner", "tie_rod_outer")
@@ -83,6 +86,16 @@ def _check(kind: str, points: Mapping[str, Array], groups: list[tuple[str, ...]]
         for a, b in combinations([name for name in group if name in points], 2):
             if length(points[a] - points[b]) < SAME_POINT:
                 raise ModelError(f"{a} and {b} are at the same place")
+
+
+def doubts_about(points: Mapping[str, Any]) -> Iterator[str]:
+    """Points that contradict their names. They can be solved, but may come from a tool with other axes."""
+    for front, rear, _ in (_LOWER, _UPPER):
+        if {front, rear} <= points.keys() and points[front][0] < points[rear][0]:
+            yield f"{front} lies behind {rear}. x must point forward: if yours points backward, turn its sign"
+    for inner, outer in (_TIE_ROD, *_LINKS.values()):
+        if {inner, outer} <= points.keys() and points[inner][1] > points[outer][1] + TRAILING:
+            yield f"{inner} lies farther out than {outer}: are they swapped? The inner one is on the body"
 
 
 def _member(name: str, points: list[Array]) -> Link | Wishbone | Strut:

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
 from tirefmu.core.variables import Parameter
-from tirefmu.files.parameters import naming, read_toml
 from tirefmu.files.quantities import number_for
+from tirefmu.files.toml_files import flattened, naming, read_toml, section
 
 _STEP = Parameter("s", "Communication step", start=0.01, above=0.0)
 _KEYS = ("fmu", "step", "ports", "parameters")
@@ -48,15 +48,9 @@ def read_powertrain(path: str | Path, ports: str | Path | None = None) -> Powert
         return PowertrainFile(
             fmu or toml.parent / table["fmu"],
             number_for("step", _STEP, table.get("step", _STEP.start)),
-            {signal: _port(signal, entry) for signal, entry in _section(table, "ports").items()},
-            dict(_numbers(_section(table, "parameters"))),
+            {signal: _port(signal, entry) for signal, entry in section(table, "ports").items()},
+            {name: _number(name, value) for name, value in flattened(section(table, "parameters"))},
         )
-
-
-def _section(table: Mapping[str, Any], name: str) -> dict[str, Any]:
-    if not isinstance(section := table.get(name, {}), dict):
-        raise ModelError(f"{name} must be a table, under the heading [{name}]")
-    return section
 
 
 def _port(signal: str, entry: object) -> Port:
@@ -66,14 +60,7 @@ def _port(signal: str, entry: object) -> Port:
     raise ModelError(f'{signal} must be a port\'s name, or a table such as {{name = "n", unit = "rpm", sign = -1}}')
 
 
-def _numbers(table: Mapping[str, Any], prefix: str = "") -> list[tuple[str, float]]:
-    """TOML reads `motor.ratio = 9` as a table in a table."""
-    found = []
-    for key, value in table.items():
-        if isinstance(value, dict):
-            found += _numbers(value, f"{prefix}{key}.")
-        elif isinstance(value, int | float):
-            found.append((prefix + key, float(value)))
-        else:
-            raise ModelError(f"{prefix}{key} = {value!r:.80} must be a number, in the FMU's own unit")
-    return found
+def _number(name: str, value: object) -> float:
+    if not isinstance(value, int | float):
+        raise ModelError(f"{name} = {value!r:.80} must be a number, in the FMU's own unit")
+    return float(value)

@@ -47,7 +47,8 @@ def convert(value: Any, unit: str, to_unit: str) -> Any:
     source, target = _pint_unit(unit), _pint_unit(to_unit)
     # pint takes a radian for 1, and would turn a slope of 10 deg into 17.45 %. Root units keep the radian.
     if registry.get_root_units(source)[1] != registry.get_root_units(target)[1]:
-        raise ModelError(f"{unit} cannot be converted to {to_unit}")
+        hint = "; a pound of force is lbf" if re.search(r"\blbs?\b", unit) and "N" in to_unit else ""
+        raise ModelError(f"{unit} cannot be converted to {to_unit}{hint}")
     return registry.Quantity(value, source).to(target).magnitude
 
 

@@ -10,6 +10,7 @@ from tirefmu.core.layout import unknown_name
 from tirefmu.core.variables import Count
 from tirefmu.files.quantities import number_for
 from tirefmu.files.study_values import MOST_CASES, RANGE_KEYS
+from tirefmu.files.toml_files import section
 
 FORMAT = 1
 
@@ -41,8 +42,8 @@ def study_from(table: Mapping[str, Any], beside: Path) -> Study:
     for key in (key for key in table if key not in _KEYS):
         error = unknown_name(key, "a key of a study", _KEYS)
         raise ModelError(f"{error}. Parameters go under [set], [grid] or [random]")
-    fixed = _section(table, "set")
-    grid, random = (_once(dotted(_section(table, name))) for name in ("grid", "random"))
+    fixed = section(table, "set")
+    grid, random = (_once(dotted(section(table, name))) for name in ("grid", "random"))
     # A source may be varied. A vehicle has a `tire`, a rough road has a `seed`, and a powertrain has parameters.
     misplaced = (fixed.keys() - {"tire", "powertrain", "seed"}) | ((grid | random).keys() - {*SOURCES, "seed"})
     misplaced |= {"seed"} if isinstance(random.get("seed"), int) else set()
@@ -67,12 +68,6 @@ def study_from(table: Mapping[str, Any], beside: Path) -> Study:
     if not isinstance(plot, list | tuple) or not all(isinstance(name, str) for name in plot):
         raise ModelError('plot must list the names of figures, as in plot = ["distance_m"]')
     return Study(beside, sources, fixed, grid, random, int(samples), int(seed), list(plot))
-
-
-def _section(table: Mapping[str, Any], name: str) -> dict[str, Any]:
-    if not isinstance(section := table.get(name, {}), Mapping):
-        raise ModelError(f"{name} must be one table, under the heading [{name}]")
-    return dict(section)
 
 
 def dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -9,12 +9,14 @@ import numpy as np
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import attributes, unknown_name
 from tirefmu.core.variables import Parameter
-from tirefmu.files.hard_points import MEMBERS, MOUNTS, POINTS
+from tirefmu.files.hard_points import MEMBERS, MOUNTS, POINTS, doubts_about
 from tirefmu.files.quantities import number_for
 from tirefmu.slaves.suspension import SteeredSuspension
+from tirefmu.slaves.vehicle import Vehicle
 
 AXLES = {1: "front", 2: "rear"}
 LONGEST_CURVE = 1000
+SOFTEST_SPRING = 1000.0  # N/m
 
 PARAMETERS = {name: found for name, found in attributes(SteeredSuspension).items() if isinstance(found, Parameter)}
 GAINS = {"camber_gain": "camber", "toe_gain": "toe", "motion_ratio": "spring"}
@@ -84,6 +86,23 @@ class SuspensionTables:
         for axle in AXLES:
             for own in filter(None, (given[None], given[axle])):
                 _update(self.of_axle.setdefault(axle, {}), own, f"suspension[{axle}].")
+
+    def doubts(self, values: Mapping[str, float]) -> list[str]:
+        """What can be solved, but is unlikely to be meant. `values` are the vehicle's other settings."""
+        found = []
+        has_points = any("wheel_centre" in table for table in self.of_axle.values())
+        for axle in AXLES:
+            table = self.of_axle.get(axle, {})
+            doubts = list(doubts_about(table))
+            doubts += [
+                f'{key} is only {table[key]:g} N/m. A bare number is in SI units: write "{table[key]:g} N/mm" for that'
+                for key in ("wheel_rate", "spring_rate")
+                if table.get(key, SOFTEST_SPRING) < SOFTEST_SPRING
+            ]
+            if has_points and "wheel_centre" not in table and not values.keys() & {"track_width", f"track[{axle}]"}:
+                doubts.append(f'its track is the default, {Vehicle.track_width.start:g} m: give "track[{axle}]"')
+            found += [f"suspension[{axle}]: {doubt}." for doubt in doubts]
+        return found
 
     def declaration(self, key: str) -> tuple[Parameter | None, set[str]]:
         """That of a key's numbers, or None for a word; and for a hard point, the point_unit of each axle it is on."""

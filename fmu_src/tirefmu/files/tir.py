@@ -3,7 +3,6 @@
 import dataclasses
 import math
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from tirefmu.core.layout import unknown_name
 from tirefmu.files import tir_keys as keys
 from tirefmu.files.tir_syntax import Line, Units, read_lines
 from tirefmu.files.tire_data import TireData
+from tirefmu.files.writing import write_file
 from tirefmu.slaves.magic_formula_coefficients import COEFFICIENTS
 from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.tire_laws import Law, MagicFormulaLaw
@@ -264,10 +264,7 @@ def write_tir(tire: MagicFormulaTire, path: str | Path, comment: str = "") -> No
     for section, rows in _sections(tire).items():
         lines += [f"[{section}]", *rows] if rows else []
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-            draft = Path(folder, path.name)
-            draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
-            draft.replace(path)
+        write_file(path, "\n".join(lines) + "\n")
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror}") from None
 

@@ -51,6 +51,9 @@ def _read_curves(path: Path, slip: str, names: list[str], notes: list[str]) -> t
     given = ["Fz", slip, names[0], *(name for name in names[1:] if table.find(name, option=_HINT))]
     columns = {name: table.column(*_NAMES.get(name, [name]), option=_HINT) for name in given}
     Fz, x, *values = (column.numbers(_UNITS[name], option=_HINT) for name, column in columns.items())
+    used = [column.heading for column in columns.values()]
+    if unused := [repr(column.heading) for column in table.columns if column.heading not in used]:
+        notes.append(f"{path.name}: only {', '.join(['Fz', slip, *names])} are read, and not {', '.join(unused)}.")
 
     loads = np.unique(Fz)
     if loads[0] <= 0:

@@ -13,6 +13,7 @@ from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
 from tirefmu.core.variables import Count, Declaration, Parameter
 from tirefmu.files.own_models import values_of
+from tirefmu.files.parameter_keys import Keys
 from tirefmu.files.parameters import Settings
 from tirefmu.slaves.catalog import MODELS
 from tirefmu.studies.fmu import Fmu
@@ -101,12 +102,12 @@ def _communication_points(stop_time: float, step: float | Sequence[float]) -> Ar
 
 def _own_variables(fmus: Sequence[Fmu]) -> dict[str, Declaration]:
     """What can be set in users' own models, other than the keys of vehicle files."""
-    keys, found = Settings(), {}
+    keys, found = Keys().all, {}
     for fmu in (fmu for fmu in fmus if fmu.description.modelName not in MODELS):
         is_tire_or_vehicle = "hub_force" in fmu.variables or axles_of(fmu) > 0
         for name in fmu.names("parameter", "input"):
             key = name.rpartition(".")[2].partition("[")[0]
-            if not (is_tire_or_vehicle and (key in keys.tire_keys or key in keys.body_keys)):
+            if not (is_tire_or_vehicle and key in keys):
                 variable = fmu.variables[name]
                 found[name] = Count(name) if variable.type == "Integer" else Parameter(variable.unit or "1", name)
     return dict(found)

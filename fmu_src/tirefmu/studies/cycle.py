@@ -8,10 +8,10 @@ from tirefmu.core.errors import ModelError
 from tirefmu.files.cycles import Cycle, Road, read_cycle, read_road
 from tirefmu.files.powertrain_ports import PowertrainFile
 from tirefmu.studies.cosimulation import MOST_STEPS, Array
-from tirefmu.studies.driven_car import Vehicle, settings_of
+from tirefmu.studies.driven_car import Vehicle, overridden_notes, settings_of
 from tirefmu.studies.powertrain_link import PowertrainLink
 from tirefmu.studies.results import Result, data_frame
-from tirefmu.studies.straight_run import Link, MeteredCar, RoadUnderTheCar, run_straight
+from tirefmu.studies.straight_run import AT_REST, Link, MeteredCar, RoadUnderTheCar, run_straight
 
 LONGEST_SAMPLE = 1.0  # s
 SLIP_LIMIT = 0.12
@@ -43,7 +43,7 @@ def run_cycle(
     road = read_road(road) if isinstance(road, str | Path) else road
     settings = settings_of(vehicle)
     model = settings.configure(MeteredCar)
-    notes = [*cycle.notes, *(road.notes if road else ()), *settings.notes]
+    notes = [*cycle.notes, *(road.notes if road else ()), *settings.notes, *overridden_notes(model, AT_REST, "cycle")]
     times = _sample_times(cycle.time)
     speeds, slopes = np.interp(times, cycle.time, cycle.speed), np.interp(times, cycle.time, cycle.slope_percent)
     if cycle.slope_percent.any() and (road or cycle.by_distance):

@@ -3,8 +3,7 @@
 import hashlib
 import inspect
 import logging
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
@@ -19,6 +18,7 @@ from tirefmu.core.compiler import cache_folder, host_target
 from tirefmu.core.errors import ModelError
 from tirefmu.core.slave import Slave
 from tirefmu.files.parameters import Settings
+from tirefmu.files.writing import drafting
 from tirefmu.studies.cosimulation import Array, Controller, Parameters, settings_from
 from tirefmu.studies.fmu import Fmu, Instance
 
@@ -48,11 +48,8 @@ def study_fmu(configured: type[Slave]) -> Path:
         from tirefmu.export.native import write_native_fmu  # a study that finds its FMU saves this import
 
         logging.getLogger(__name__).warning("Compiling %s; later runs find it in the cache.", configured.__name__)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            write_native_fmu(configured.extended(start_values={}), Path(folder, path.name), [host_target()]).replace(
-                path
-            )
+        with drafting(path.parent) as drafts:
+            write_native_fmu(configured.extended(start_values={}), drafts / path.name, [host_target()])
     return path
 
 
@@ -85,8 +82,8 @@ def opened(configured: type[Slave]) -> Fmu:
     path = study_fmu(configured)
     folder = path.with_suffix("")
     if not folder.exists():
-        with tempfile.TemporaryDirectory(dir=path.parent) as drafts, suppress(OSError):  # another process was first
-            Path(fmpy.extract(path, Path(drafts, folder.name))).replace(folder)
+        with suppress(OSError), drafting(path.parent) as drafts:  # another process may be first
+            fmpy.extract(path, drafts / folder.name)
     return _read(folder)
 
 
@@ -157,3 +154,9 @@ def drive(
 def rates(times: Array, values: Array) -> Array:
     """The rate that takes each value to the next, and 0 after the last."""
     return np.append(np.diff(values) / np.diff(times), 0.0)
+
+
+def overridden_notes(configured: type[Slave], imposed: Iterable[str], by: str) -> list[str]:
+    """Of the vehicle's values that a study sets for itself."""
+    unused = sorted(configured.start_values.keys() & imposed)
+    return [f"The {by} decides these, so the vehicle's values are not used: {', '.join(unused)}."] if unused else []

@@ -11,11 +11,11 @@ from tirefmu.files.parameters import Settings
 from tirefmu.files.powertrain_ports import PowertrainFile
 from tirefmu.slaves.tire import Tire
 from tirefmu.studies.cosimulation import Array
-from tirefmu.studies.driven_car import Vehicle, settings_of
+from tirefmu.studies.driven_car import Vehicle, overridden_notes, settings_of
 from tirefmu.studies.fmu import Instance
 from tirefmu.studies.powertrain_link import PowertrainLink
 from tirefmu.studies.results import Result, data_frame
-from tirefmu.studies.straight_run import Link, MeteredCar, friction_inputs, run_straight
+from tirefmu.studies.straight_run import AT_REST, Link, MeteredCar, friction_inputs, run_straight
 
 KMH = 1 / 3.6
 SURFACES = {"dry": 1.0, "wet": 0.82, "snow": 0.3, "ice": 0.1}
@@ -39,6 +39,9 @@ def measure_performance(vehicle: Vehicle = (), *, powertrain: PowertrainFile | s
     settings = settings_of(vehicle)
     track = _Track(settings, powertrain)
     notes = [*settings.notes, *(track.powertrain.notes if track.powertrain else ())]
+    notes += overridden_notes(track.model, track_values(track.axles), "road test")
+    if track.model.start_values.keys() & friction_inputs(track.axles):
+        notes.append("The vehicle's road_friction holds in all tests but braking, which has its own surfaces.")
     if powertrain is None and not settings.values.get("max_power"):
         notes.append("The vehicle gives no max_power, so only its tires and max_drive_torque limit the drive.")
 
@@ -60,6 +63,12 @@ def measure_performance(vehicle: Vehicle = (), *, powertrain: PowertrainFile | s
     return Result("Performance", table, {**summary}, _page, notes)
 
 
+def track_values(axles: int) -> dict[str, float]:
+    """What every test starts from, whatever the vehicle gives."""
+    by_torque = {f"tire[{j}].drive": Tire.drive["torque"] for j in range(1, axles + 1)}
+    return AT_REST | {"slope_percent": 0.0} | by_torque
+
+
 class _Track:
     """Level and dry, unless a test says otherwise. The vehicle's payload and wind stay."""
 
@@ -76,10 +85,8 @@ class _Track:
         outputs: Sequence[str] = ("velocity", "position"),
         links: Sequence[Link] = (),
     ) -> dict[str, Array]:
-        at_rest = dict.fromkeys(("follow_speed", "slope_percent", "initial_position", "initial_velocity"), 0.0)
-        at_rest |= {f"tire[{j}].drive": Tire.drive["torque"] for j in range(1, self.axles + 1)}
         times = np.arange(0.0, LONGEST_RUN + step / 2, step)
-        return run_straight(self.model, at_rest | {**values}, times, outputs, links=links, until=until)
+        return run_straight(self.model, track_values(self.axles) | {**values}, times, outputs, links=links, until=until)
 
     def _flat_out(
         self,

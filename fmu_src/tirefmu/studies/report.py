@@ -5,7 +5,6 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -13,7 +12,6 @@ from markupsafe import Markup
 
 from tirefmu import __version__
 from tirefmu.core.extras import needing_extra
-from tirefmu.studies.results import write_files
 
 with needing_extra("plot"):
     from matplotlib.figure import Figure
@@ -86,8 +84,3 @@ def _png(figure: Figure) -> str:
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=120, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
     return base64.b64encode(image.getvalue()).decode()
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Write a file so that an earlier one stays until the new one is complete."""
-    write_files(path.parent, {path.name: text})

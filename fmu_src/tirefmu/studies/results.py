@@ -1,13 +1,13 @@
 """What a study gives, and how it is saved: all files or none, with users' text kept as text."""
 
 import json
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tirefmu.core.extras import needing_extra
+from tirefmu.files.writing import write_files
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -47,12 +47,3 @@ def csv_text(table: Any) -> str:
 
 def _as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
-
-
-def write_files(folder: Path, texts: Mapping[str, str]) -> list[Path]:
-    """Earlier files of these names stay until all the new ones are complete."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as drafts:
-        for name, text in texts.items():
-            Path(drafts, name).write_text(text, encoding="utf-8", errors="replace", newline="\n")
-        return [Path(drafts, name).replace(folder / name) for name in texts]

@@ -19,6 +19,10 @@ from tirefmu.studies.fmu import Instance
 
 MeteredCar = with_driver(Car).extended(EnergyMeter)
 
+AT_REST = dict.fromkeys(("initial_position", "initial_velocity", "target_speed", "target_acceleration"), 0.0)
+AT_REST |= dict.fromkeys(("follow_speed", "throttle_command", "brake_command", "torque_command"), 0.0)
+"""The start and the driver's orders are the study's to give, whatever the vehicle says."""
+
 
 class Link(Protocol):
     """Something outside the FMU that answers the car's motion: a road, or a powertrain."""
@@ -69,7 +73,7 @@ def run_straight(
 
     with ExitStack() as cleanup:
         first = {name: float(column[0]) for name, column in inputs.items()}
-        car = cleanup.enter_context(started(model, {**values, **first}))
+        car = cleanup.enter_context(started(model, {**AT_REST, **values, **first}))
         for link in links:
             link.connect(car, cleanup)
         read, write = car.reader(outputs), car.writer(list(inputs))

@@ -1,6 +1,6 @@
 """What `tirefmu suspension` shows: figures at the design position, curves from the FMU's own maps, and drawings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ def _steering_axis(front: AxleSuspension) -> dict[str, str]:
     }
 
 
-def summary(car: Suspensions) -> Section:
+def summary(car: Suspensions, doubts: Sequence[str] = ()) -> Section:
     axles = car.axles
     columns = [figures(axle, car.wheelbase) for axle in axles.values()]
     names = dict.fromkeys(name for column in columns for name in column)
@@ -80,7 +80,12 @@ def summary(car: Suspensions) -> Section:
         for j, axle in axles.items()
         if axle.linkage and abs(shift := axle.stance.track / 2 - axle.linkage.wheel_centre[1]) > SMALL
     ]
-    return Section("At the design position", [("", *(AXLES[j] for j in axles)), *rows], notes)
+    notes += [
+        f"The {AXLES[j]} axle has no hard points, so it has no drawing{' or steering curves' * (j == 1)}."
+        for j, axle in axles.items()
+        if not axle.linkage
+    ]
+    return Section("At the design position", [("", *(AXLES[j] for j in axles)), *rows], [*doubts, *notes])
 
 
 def plots(car: Suspensions) -> Iterator[Section]:
@@ -101,7 +106,7 @@ def _travel_figure(axles: Mapping[int, AxleSuspension]) -> Any:
     figure, plots = panels([("travel, bump positive (mm)", name) for name in next(iter(curves.values()))])
     for j, of_axle in curves.items():
         for plot, curve in zip(plots, of_axle.values(), strict=True):
-            plot.plot(1000 * travels[j], curve.round(9), color=f"C{j - 1}", label=AXLES[j])
+            plot.plot(1000 * travels[j], curve.round(9), "-" if j == 1 else "--", color=f"C{j - 1}", label=AXLES[j])
     plots[0].legend()
     return figure
 

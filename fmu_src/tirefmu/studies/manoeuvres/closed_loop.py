@@ -18,6 +18,7 @@ from tirefmu.studies.manoeuvres.manoeuvre import (
     Metric,
     Plan,
     Run,
+    along_an_arc,
     from_origin,
     option,
     optional,
@@ -52,7 +53,7 @@ class ConstantRadius(Manoeuvre):
         progress = done + (1 - np.cos(np.pi * np.minimum(within / RAMP_TIME, 1.0))) / 2
         speeds = np.sqrt(LEVEL_STEP * np.maximum(progress, 1.0) * self.circle_radius)
         curvature = sign_of(self.turn) / self.circle_radius
-        inputs = {"follow_path": 1.0, "path_curvature": curvature, "initial_yaw_rate": curvature * speeds[0]}
+        inputs = along_an_arc(curvature) | {"initial_yaw_rate": curvature * speeds[0]}
         targets = {"target_speed": speeds, "target_acceleration": rates(times, speeds)}
         slowest = iter(0.85 * speeds)
 
@@ -144,7 +145,7 @@ class DoubleLaneChange(Manoeuvre):
         finish = lanes[-1].end + 20.0
         return Plan(
             times_until(1.5 * finish / self.speed),
-            from_origin(self.speed),
+            from_origin(self.speed) | along_an_arc(),
             PathThrough(*self._path(lanes)),
             until=lambda now: now["x"] > finish,
         )
@@ -197,7 +198,13 @@ class DoubleLaneChange(Manoeuvre):
         return x, y
 
 
-STANDSTILL = 0.01  # m/s
+STANDSTILL, ROCKING = 0.01, 0.3  # m/s
+
+
+def _has_stopped(now: dict[str, float]) -> bool:
+    """A sprung body passes through standstill within a step, and then rocks back on its stopped wheels."""
+    motion = math.hypot(now["velocity"], now["lateral_velocity"], now["yaw_rate"])
+    return motion < (STANDSTILL if now["velocity"] > 0 else ROCKING)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -233,15 +240,13 @@ class SplitFriction(Manoeuvre):
                 for wheel, (x, y) in car.wheels.items()
             }
 
-        def has_stopped(now: dict[str, float]) -> bool:
-            return math.hypot(now["velocity"], now["lateral_velocity"], now["yaw_rate"]) < STANDSTILL
-
-        return Plan(times, from_origin(self.speed) | inputs, surfaces, has_stopped)
+        start = from_origin(self.speed) | along_an_arc() | surfaces(0.0, {"y": 0.0, "yaw": 0.0})
+        return Plan(times, start | inputs, surfaces, _has_stopped, from_vehicle=["slip_limit"])
 
     def metrics(self, car: TrackCar, run: Run) -> list[Metric]:
         times, speed = run["time"], np.hypot(run["velocity"], run["lateral_velocity"])
         braking = times >= LEAD_IN
-        stopped = speed[-1] < STANDSTILL
+        stopped = _has_stopped({name: values[-1] for name, values in run.items()})
         distance = float(np.trapezoid(speed[braking], times[braking])) if stopped else math.nan
         return [
             Metric("Stopping distance", distance, "m"),

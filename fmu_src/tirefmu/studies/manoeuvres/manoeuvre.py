@@ -28,6 +28,9 @@ MOST_STEPS = 500_000
 LEAD_IN = 2.0  # s
 """Straight running, in which the driver learns the throttle that holds the speed."""
 
+PEDALS = ("throttle_command", "brake_command", "torque_command")
+_OF_FOLLOWING = ("target_acceleration", "speed_response_time")
+
 _FACTORS = {name: factor for name, (_, factor, _) in DISPLAY_UNITS.items()} | {
     "deg/s": math.degrees(1),
     "deg/g": math.degrees(G),
@@ -72,12 +75,23 @@ def as_text(declaration: Declaration, value: float) -> str:
 
 @dataclass(frozen=True)
 class Plan:
-    """The arguments of `drive`."""
+    """The arguments of `drive`. `inputs` has the first values of those that the controller sets, too."""
 
     times: Array
     inputs: Mapping[str, Array | float]
     controller: Controller | None = None
     until: Callable[[dict[str, float]], bool] | None = None
+    from_vehicle: Sequence[str] = ()
+    """Those of `inputs` that follow the vehicle's own value."""
+
+    @property
+    def imposed(self) -> set[str]:
+        """The variables whose value in the vehicle does not count."""
+        imposed = {*self.inputs} - {*self.from_vehicle}
+        if "follow_speed" in self.inputs:
+            follows = np.asarray(self.inputs["follow_speed"]) > 0.5
+            imposed |= {*PEDALS} if follows.all() else set() if follows.any() else {*_OF_FOLLOWING}
+        return imposed
 
 
 @dataclass(frozen=True)
@@ -152,6 +166,11 @@ class Manoeuvre:
         return replace(self, **options)
 
     @property
+    def outranked(self) -> dict[str, str]:
+        """For each option that does not count, the one that is given in its place."""
+        return {}
+
+    @property
     def needs_suspension(self) -> bool:
         return False
 
@@ -182,6 +201,12 @@ def from_origin(speed: float) -> dict[str, float]:
     """A course lies at the origin, wherever the vehicle's file would start."""
     still = ("position", "y", "yaw", "lateral_velocity", "yaw_rate")
     return {f"initial_{name}": 0.0 for name in still} | {"initial_velocity": speed, "target_speed": speed}
+
+
+def along_an_arc(curvature: float = 0.0) -> dict[str, float]:
+    """The driver follows a path from the origin."""
+    level = dict.fromkeys(("path_x", "path_y", "path_heading", "path_curvature_rate"), 0.0)
+    return {"follow_path": 1.0, "path_curvature": curvature, **level}
 
 
 def steered(times: Array, angles: Array) -> dict[str, Array]:

@@ -74,6 +74,10 @@ class StepSteer(Manoeuvre):
     steer_time: float = option(Parameter("s", "Time to turn the wheel", start=0.1, at_least=0.01, at_most=10.0))
     hold_time: float = option(Parameter("s", "Time that it is held", start=6.0, at_least=2.0))
 
+    @property
+    def outranked(self) -> dict[str, str]:
+        return {} if self.steer is None else {"lateral_acceleration": "steer"}
+
     def plan(self, car: TrackCar) -> Plan:
         angle = car.steering_for(self.lateral_acceleration, self.speed) if self.steer is None else self.steer
         times = times_until(self._end)
@@ -135,6 +139,10 @@ class SineWithDwell(Manoeuvre):
     )
     frequency: float = option(Parameter("Hz", "Frequency of the sine", start=0.7, at_least=0.1, at_most=3.0))
     dwell: float = option(Parameter("s", "Pause at the second peak", start=0.5, at_least=0.0))
+
+    @property
+    def outranked(self) -> dict[str, str]:
+        return {} if self.steer is None else {"steer_factor": "steer"}
 
     def plan(self, car: TrackCar) -> Plan:
         amplitude = self.steer_factor * car.steering_for(0.3 * G, self.speed) if self.steer is None else self.steer

@@ -16,7 +16,7 @@ from tirefmu.files.tables import Column, Table, read_table
 from tirefmu.slaves.driver_controls import Pedals, Steering
 from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import rates
-from tirefmu.studies.manoeuvres.manoeuvre import STEP, Manoeuvre, Plan, Run, optional, steered, times_until
+from tirefmu.studies.manoeuvres.manoeuvre import PEDALS, STEP, Manoeuvre, Plan, Run, optional, steered, times_until
 from tirefmu.studies.manoeuvres.ride import RIDE_STEP
 from tirefmu.studies.manoeuvres.track_car import TrackCar
 
@@ -31,7 +31,6 @@ CONTROLS = {
     Pedals.torque_command.name: ("torque",),
 }
 IN_MEMORY = "the table of inputs"
-PEDALS = ("throttle_command", "brake_command", "torque_command")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +88,10 @@ class OwnInputs(Manoeuvre):
                 inputs |= {name: sampled, "target_acceleration": rates(times, sampled)}
             else:
                 inputs[name] = np.interp(times + times[1] / 2, stamps, values)  # it holds for a step
-        return Plan(times, self._speed_control(car, given) | inputs)
+        has_speed = self.speed is not None or "target_speed" in given
+        return Plan(
+            times, self._speed_control(car, given) | inputs, from_vehicle=() if has_speed else ["initial_velocity"]
+        )
 
     def notes(self, car: TrackCar, run: Run) -> list[str]:
         used = [column.heading for column in self._found(car).values()]

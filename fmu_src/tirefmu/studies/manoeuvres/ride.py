@@ -15,6 +15,7 @@ from tirefmu.studies.manoeuvres.manoeuvre import (
     Metric,
     Plan,
     Run,
+    along_an_arc,
     from_origin,
     option,
     speed_option,
@@ -48,7 +49,7 @@ class Ride(Manoeuvre):
             f"road_height_{wheel}": profile(wheel.partition("[")[0], front + x - car.wheels["left[1]"][0])
             for wheel, (x, _) in car.wheels.items()
         }
-        return Plan(times, {**from_origin(self.speed), "follow_path": 1.0, **heights})
+        return Plan(times, {**from_origin(self.speed), **along_an_arc(), **heights})
 
     def curves(self, car: TrackCar, run: Run) -> list[Curve]:
         time = "time", "s", run["time"]

@@ -10,7 +10,7 @@ from tirefmu.core.extras import needing_extra
 from tirefmu.core.slave import Slave
 from tirefmu.files.parameters import Settings
 from tirefmu.slaves.catalog import MODELS
-from tirefmu.studies.driven_car import Vehicle, settings_of
+from tirefmu.studies.driven_car import Vehicle, overridden_notes, settings_of
 from tirefmu.studies.results import Result
 
 with needing_extra("drive"):
@@ -56,6 +56,7 @@ def run_manoeuvre(manoeuvre: Any, vehicle: Vehicle = (), model: str | None = Non
     last = len(run["time"]) - 1
     rows = np.append(np.arange(0, last, manoeuvre.steps_a_row), last)
     notes = [f"The run stopped {stopped}."] if stopped else []
+    notes += overridden_notes(car.configured, plan.imposed, "manoeuvre")
     if car.is_sprung and not _has_suspension(settings):
         notes.append("The vehicle has no [[suspension]] tables, so it runs on FullCar's default springs and dampers.")
     return ManoeuvreResult(

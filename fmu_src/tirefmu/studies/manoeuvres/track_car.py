@@ -14,13 +14,14 @@ from tirefmu.physics.axle_loads import Mass, combined
 from tirefmu.slaves.turning_body import SIDES
 from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import Stopped, drive
-from tirefmu.studies.manoeuvres.manoeuvre import Plan, Run, from_origin, times_until
+from tirefmu.studies.manoeuvres.manoeuvre import Plan, Run, along_an_arc, from_origin, times_until
 
 
 class TrackCar:
     def __init__(self, model: type[Slave], settings: Settings) -> None:
         self.model, self.settings = model, settings
-        self.layout = layout_of(settings.configure(model))
+        self.configured = settings.configure(model)
+        self.layout = layout_of(self.configured)
         self.values = {variable.name: variable.start for variable in self.layout.settable}
         self.axles = range(1, settings.axles + 1)
 
@@ -34,7 +35,8 @@ class TrackCar:
     def steering_for(self, lateral_acceleration: float, speed: float) -> float:
         """The steering wheel angle that holds this turn: the driver finds it on a circle."""
         curvature = lateral_acceleration / speed**2
-        circle = {"follow_path": 1.0, "path_curvature": curvature, "initial_yaw_rate": curvature * speed}
+        hands_off = {"steering_command": 0.0, "steering_command_rate": 0.0}
+        circle = along_an_arc(curvature) | hands_off | {"initial_yaw_rate": curvature * speed}
         names = ["steering_wheel_angle", "lateral_acceleration"]
         run, stopped = self.run(Plan(times_until(20.0, 0.1), from_origin(speed) | circle), names)
         if stopped or not np.allclose(run["lateral_acceleration"][-20:], lateral_acceleration, rtol=0.03, atol=0.01):
@@ -83,3 +85,10 @@ class TrackCar:
     def of_wheels(self, run: Run, port: str) -> Array:
         """A row for each wheel."""
         return np.array([run[f"{port}_{wheel}"] for wheel in self.wheels])
+
+
+class ParkedCar(TrackCar):
+    """For asking what a plan sets, without a run."""
+
+    def steering_for(self, lateral_acceleration: float, speed: float) -> float:
+        return 0.0

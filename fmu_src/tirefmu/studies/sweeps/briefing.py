@@ -2,10 +2,8 @@
 
 import math
 import pickle
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from tirefmu import __version__
 from tirefmu.core.compiler import cache_folder
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import layout_of
+from tirefmu.files.writing import write_file
 from tirefmu.studies.sweeps.plan import Plan, code_fingerprint, parameters_of
 
 
@@ -37,10 +36,7 @@ class Briefing:
             return f"a worker's tirefmu ({__version__}) is not the same code as the sweep's ({self.version})"
         for name, archive in self.fmus.items():
             if not (path := cache_folder() / name).exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-                    (draft := Path(folder, name)).write_bytes(archive)
-                    draft.replace(path)
+                write_file(path, archive)
         return ""
 
     @cached_property

@@ -58,9 +58,8 @@ class Plan:
         return first
 
     def _refuse_if_unused(self, name: str) -> None:
-        models = [setup.model_without(name, self._first) for setup in self.setups]
-        if all(models):
-            raise ModelError(f"{name} has no effect on {models[0]}, which this study runs")
+        if all(setup.why_unused(name, self._first) for setup in self.setups):
+            raise ModelError(f"{name} has no effect {self.setups[0].why_unused(name, self._first)}")
 
     def cases(self) -> Iterator[Case]:
         points = itertools.product(*self._grid.values())

@@ -33,6 +33,11 @@ def overview(table: Any) -> list[Section]:
     rows = [[name, *(f"{x:.6g}" for x in (cells.min(), cells.mean(), cells.max()))] for name, cells in figures.items()]
     noted = table[table["notes"] != ""]
     notes = [f"{len(noted):,} have notes. Case {row.case}: {row.notes}" for row in noted.head(1).itertuples()]
+    if idle := without_effect(table):
+        notes.append(
+            f"These changed no figure: {', '.join(idle)}. A parameter may count only with another, as "
+            'air_density does with air_model = "density".'
+        )
     title = f"Figures of {len(table) - len(errors):,} cases"
     sections = [Section(title, [["figure", "least", "mean", "greatest"], *rows], notes)] if rows else []
     if len(errors):
@@ -40,6 +45,20 @@ def overview(table: Any) -> list[Section]:
         rest = ["The table has the rest."] * (len(errors) > MOST_FAILURES)
         sections.append(Section(f"{len(errors):,} of {len(table):,} cases failed", notes=reasons + rest))
     return sections
+
+
+def without_effect(table: Any) -> list[str]:
+    """The varied names by which alone some cases differ, and whose figures are always the same when they do."""
+    sound = table[table["error"] == ""]
+    names = [name for name in table.attrs["units"] if sound[name].nunique() > 1]
+    if not names or (figures := pd.util.hash_pandas_object(sound[table.attrs["figures"]], index=False)).nunique() == 1:
+        return names
+    idle = []
+    for name in names:
+        others = [sound[other] for other in names if other != name]
+        if others and sound[name].groupby(others).nunique().max() > 1 and figures.groupby(others).nunique().max() == 1:
+            idle.append(name)
+    return idle
 
 
 def _numbers(table: Any) -> Any:

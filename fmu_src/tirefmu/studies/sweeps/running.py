@@ -15,10 +15,11 @@ from tirefmu.core.errors import ModelError
 from tirefmu.core.extras import needing_extra
 from tirefmu.core.layout import unknown_name
 from tirefmu.core.variables import Count
-from tirefmu.files.parameters import naming, read_toml
 from tirefmu.files.quantities import number_for
 from tirefmu.files.study import study_from
-from tirefmu.studies.results import csv_text, write_files
+from tirefmu.files.toml_files import naming, read_toml
+from tirefmu.files.writing import write_files
+from tirefmu.studies.results import csv_text
 from tirefmu.studies.sweeps.briefing import Briefing
 from tirefmu.studies.sweeps.plan import Case, Plan, code_fingerprint
 from tirefmu.studies.sweeps.pools import Pool, cluster_pool, local_pool

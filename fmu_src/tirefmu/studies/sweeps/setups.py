@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
@@ -25,9 +25,10 @@ from tirefmu.files.study_values import Varied
 from tirefmu.files.tables import DECIMAL_MARKS
 from tirefmu.studies.cycle import run_cycle
 from tirefmu.studies.fmu import Fmu
-from tirefmu.studies.performance import measure_performance
+from tirefmu.studies.performance import measure_performance, track_values
+from tirefmu.studies.powertrain_link import PowertrainLink
 from tirefmu.studies.results import Result
-from tirefmu.studies.straight_run import MeteredCar
+from tirefmu.studies.straight_run import AT_REST, MeteredCar
 
 _TABLE_OPTIONS = ("unit", "column", "sheet", "decimal")
 _FORMS: dict[str, tuple[Any, str]] = {
@@ -36,6 +37,8 @@ _FORMS: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(("units", "columns"), (Mapping, "a table, by input")),
 }
 _POWERTRAIN = "powertrain."
+
+T = TypeVar("T")
 
 
 class Setup(ABC):
@@ -58,7 +61,7 @@ class Setup(ABC):
         self._take(own)
         settings.add(of_vehicle, beside)
         # The rest are declarations, which every process has.
-        self._vehicle = {name: value for name, value in vars(settings).items() if not name.endswith("_keys")}
+        self._vehicle = {name: value for name, value in vars(settings).items() if name != "keys"}
 
     @abstractmethod
     def _read(self, sources: Mapping[str, Any], beside: Path) -> None: ...
@@ -80,6 +83,13 @@ class Setup(ABC):
     @abstractmethod
     def _run(self, settings: Settings) -> Result: ...
 
+    @abstractmethod
+    def _imposed(self, model: type[Slave], settings: Settings) -> dict[str, str]:
+        """The model's variables whose values in the vehicle do not count, each with the reason."""
+
+    def _imposed_options(self) -> dict[str, str]:
+        return {}
+
     def settings(self, values: Mapping[str, Any] | None = None) -> Settings:
         settings = copy.copy(_declared())
         vars(settings).update(copy.deepcopy(self._vehicle))
@@ -97,23 +107,35 @@ class Setup(ABC):
             if len(point_units) > 1:
                 raise ModelError(f"{name} cannot be varied for both axles, as they differ in point_unit")
             return Varied(name, declaration, *point_units)
-        known = settings.tire_keys | settings.body_keys
+        known = settings.keys.all
         if (bare := re.sub(r"^tire(\[\d+\])?\.|\[\d+\]$", "", name)) not in known:
             raise unknown_name(name, "a parameter that can be varied", [*known, *options])
         return Varied(name, known[bare])
 
-    def model_without(self, name: str, values: Mapping[str, Any]) -> str | None:
-        """The name of the model that would run a case's `values`, if that one of them has no effect on it."""
+    def why_unused(self, name: str, values: Mapping[str, Any]) -> str | None:
+        """Why that one of a case's `values` has no effect, if it is known to have none."""
         if name in self.options():
-            return None
+            return self._with_options(values)._imposed_options().get(name)
         model, settings = self.model(self.settings(values)), self.settings()
-        is_used = settings.reaches(model, settings.add({name: _in_metres(name, values[name])}))
-        return None if is_used else model.__name__.removeprefix("Driven")
+        given = settings.add({name: _in_metres(name, values[name])})
+        if not settings.reaches(model, given):
+            return f"on {model.__name__.removeprefix('Driven')}, which this study runs"
+        if "suspension" in given:
+            return None
+        reached = settings.reached(model, given)
+        try:
+            imposed = self._with_options(values)._imposed(model, self.settings(values))
+        except ModelError:  # the case will record it, and the others may be sound
+            return None
+        return imposed[min(reached)] if reached <= imposed.keys() else None
 
-    def run(self, values: Mapping[str, Any]) -> Result:
+    def _with_options(self, values: Mapping[str, Any]) -> Self:
         case = copy.copy(self)
         case._take(self._parted(values)[0])
-        return case._run(self.settings(values))
+        return case
+
+    def run(self, values: Mapping[str, Any]) -> Result:
+        return self._with_options(values)._run(self.settings(values))
 
 
 class PerformanceSetup(Setup):
@@ -126,9 +148,7 @@ class PerformanceSetup(Setup):
             file = read_powertrain(beside / name, beside / str(options["ports"]) if options else None)
             with ExitStack() as cleanup:
                 fmu = Fmu(file.fmu, cleanup)
-            for variable in map(fmu.variables.__getitem__, fmu.names("parameter", "input")):
-                unit = variable.unit or getattr(variable.declaredType, "unit", None)
-                self._units[_POWERTRAIN + variable.name] = unit or "1"
+            self._units = {_POWERTRAIN + name: fmu.unit(name) or "1" for name in fmu.names("parameter", "input")}
             self._powertrain, self._archive = replace(file, fmu=Path(file.fmu.name)), file.fmu.read_bytes()
 
     def options(self) -> Mapping[str, Declaration]:
@@ -153,7 +173,19 @@ class PerformanceSetup(Setup):
     def _run(self, settings: Settings) -> Result:
         return self._with_powertrain(measure_performance, settings)
 
-    def _with_powertrain(self, study: Callable[..., Result], *arguments: Any, **options: Any) -> Result:
+    def _imposed(self, model: type[Slave], settings: Settings) -> dict[str, str]:
+        imposed = dict.fromkeys(track_values(settings.axles), "here, as each road test decides it")
+        imposed["regen_fraction"] = "here, as the braking tests use the friction brakes alone"
+        imposed["speed_response_time"] = "here, as no road test follows a speed"
+        # The braking tests leave the powertrain out.
+        taken = self._taken_by_powertrain(model, settings)
+        return imposed | {name: reason for name, reason in taken.items() if "brake" not in name}
+
+    def _taken_by_powertrain(self, model: type[Slave], settings: Settings) -> dict[str, str]:
+        taken = self._with_powertrain(PowertrainLink, car=settings.configure(model)).imposed if self._powertrain else ()
+        return dict.fromkeys(taken, "here, as the powertrain decides it: vary that, by powertrain.NAME")
+
+    def _with_powertrain(self, study: Callable[..., T], *arguments: Any, **options: Any) -> T:
         if self._powertrain is None:
             return study(*arguments, **options)
         with tempfile.TemporaryDirectory() as folder:
@@ -175,6 +207,10 @@ class CycleSetup(PerformanceSetup):
 
     def _run(self, settings: Settings) -> Result:
         return self._with_powertrain(run_cycle, self._cycle, settings, road=self._road)
+
+    def _imposed(self, model: type[Slave], settings: Settings) -> dict[str, str]:
+        reason = "here, as the cycle decides where and how fast the car starts, and the driver follows its speed"
+        return dict.fromkeys(AT_REST, reason) | self._taken_by_powertrain(model, settings)
 
 
 class ManoeuvreSetup(Setup):
@@ -206,6 +242,15 @@ class ManoeuvreSetup(Setup):
         from tirefmu.studies.manoeuvres.running import run_manoeuvre
 
         return run_manoeuvre(self._manoeuvre, settings, self._model)
+
+    def _imposed(self, model: type[Slave], settings: Settings) -> dict[str, str]:
+        from tirefmu.studies.manoeuvres.track_car import ParkedCar
+
+        reason = f"here, as the manoeuvre decides it. Its options can be varied: {', '.join(self.options())}"
+        return dict.fromkeys(self._manoeuvre.plan(ParkedCar(model, settings)).imposed, reason)
+
+    def _imposed_options(self) -> dict[str, str]:
+        return {name: f"while {other} is given" for name, other in self._manoeuvre.outranked.items()}
 
 
 def setup_from(sources: Mapping[str, Any], fixed: Mapping[str, Any], beside: Path) -> Setup:
