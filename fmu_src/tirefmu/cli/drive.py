@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,8 @@ def run(waiting: argparse.Namespace) -> int:
     # The settings choose the model, and the model decides whether each --set has an effect.
     model = car_model(manoeuvre, vehicle_settings(options, list(CARS.values())), options.model)
     result = run_manoeuvre(manoeuvre, vehicle_settings(options, [model]), options.model)
+    if files := [Path(name).name for name in (options.vehicle, options.tire) if name]:
+        result = replace(result, title=f"{result.title}: {' on '.join(files)}")
     deliver(result, tables(result), options.out)
     if result.summary["stopped"]:
         print(f"tirefmu: the run stopped {result.summary['stopped']}", file=sys.stderr)

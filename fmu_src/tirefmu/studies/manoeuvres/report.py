@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tirefmu.slaves.turning_body import SIDES
 from tirefmu.studies.manoeuvres import signals
 from tirefmu.studies.manoeuvres.manoeuvre import Metric, as_text, in_unit
 from tirefmu.studies.manoeuvres.running import ManoeuvreResult
@@ -21,6 +22,7 @@ _BODY = {
     "steering_wheel_torque": "N.m",
 }
 _WHEELS = {"Fz": "N", "force": "N", "lateral_force": "N", "slip": "%", "slip_angle": "deg", "travel": "mm"}
+_LABELS = {"Fz": "wheel load", "force": "longitudinal force", "acceleration": "longitudinal acceleration"}
 _DECIMALS = {"N": 0, "mm": 1, "%": 1, "km/h": 1, "s": 3, "1/s": 4, "deg/g": 3}
 
 
@@ -50,8 +52,11 @@ def page(result: ManoeuvreResult) -> str:
 
 def _conditions(result: ManoeuvreResult) -> str:
     values = ((name, x, getattr(result.manoeuvre, name)) for name, x in result.manoeuvre.options().items())
-    given = [f"{name} = {as_text(x, value)}" for name, x, value in values if value is not None]
-    return ", ".join([f"{result.summary['model']} of {result.car.laden.mass:.0f} kg", *given]) + "."
+    unused = result.manoeuvre.outranked
+    given = [f"{name} = {as_text(x, value)}" for name, x, value in values if value is not None and name not in unused]
+    driven = " and ".join(str(j) for j, share in enumerate(result.car.per_axle("drive_share[{}]"), 1) if share)
+    drive = f"driving axle {driven}" if driven else "driving every axle (it gives no drive_share)"
+    return ", ".join([f"{result.summary['model']} of {result.car.laden.mass:.0f} kg", drive, *given]) + "."
 
 
 def _shown(metric: Metric) -> str:
@@ -103,14 +108,18 @@ def _wheels(result: ManoeuvreResult) -> Any:
     figure, axes = _over_time(shown)
     for panel, (port, unit) in zip(axes, shown.items(), strict=True):
         for wheel in result.car.wheels:
-            panel.plot(table["time"], in_unit(table[f"{port}_{wheel}"], unit), linewidth=1, label=wheel)
+            panel.plot(table["time"], in_unit(table[f"{port}_{wheel}"], unit), linewidth=1)
         _widen(panel, 0.1)
-    axes[0].legend(ncols=2, fontsize="small")
+    places = ["front", "rear"] if len(result.car.axles) == 2 else [f"axle {j}" for j in result.car.axles]
+    labels = [f"{place} {side}" for place in places for side in SIDES]
+    figure.legend(axes[0].lines, labels, loc="upper center", ncols=min(len(labels), 8), frameon=False, borderpad=0)
     return figure
 
 
 def _over_time(units: dict[str, str]) -> tuple[Any, list[Any]]:
-    return panels([("time [s]", f"{name.replace('_', ' ')} [{unit}]") for name, unit in units.items()])
+    return panels(
+        [("time [s]", f"{_LABELS.get(name, name).replace('_', ' ')} [{unit}]") for name, unit in units.items()]
+    )
 
 
 def _widen(axes: Any, least: float) -> None:

@@ -8,7 +8,7 @@
   const COLOURS = {
     road: "#8b9097", roadSquare: "#969ba2", ice: "#c3dcec", iceSquare: "#d3e7f3", relief: "#6b5d4f",
     paint: "#ffffff", glass: "#1f3f63", tire: "#23262a", rim: "#c5c9ce", spoke: "#f08c00",
-    grip: "#e0182d", load: "#0f9d48", path: "#1560d4", target: "#ffd43b", cone: "#ff6b00",
+    grip: "#e0182d", load: "#0f9d48", path: "#1560d4", target: "#ffd43b", cone: "#ff6b00", uneven: "#c2a26b",
   };
   const NAMES = Object.keys(COLOURS);
   const CAMERAS = { behind: [-1.5, 0.85, 0.75], side: [0, 1.8, 0.3], front: [1.5, 0.8, 0.55], above: [-0.2, 0, 3.2] };
@@ -100,14 +100,14 @@
     }
 
     // A strip along the points that are in sight.
-    ribbon(points, width, colour, inSight) {
+    ribbon(points, width, colourAt, inSight) {
       const edges = (n) => {
         const [dx, dy] = add(points[min(n + 1, points.length - 1)], points[max(n - 1, 0)], -1);
         const across = unit([-dy, dx || 1e-9, 0]);
         return [add(points[n], across, width / 2), add(points[n], across, -width / 2)];
       };
       for (let n = 1; n < points.length; n++) {
-        if (inSight(points[n])) this.face([...edges(n - 1), ...edges(n).reverse()], colour);
+        if (inSight(points[n])) this.face([...edges(n - 1), ...edges(n).reverse()], colourAt(points[n]));
       }
     }
   }
@@ -142,10 +142,10 @@
         if (inSight([x + 1, y + 1])) mesh.face(corners, (x + y) % 4 ? `${surface}Square` : surface);
       }
     }
-    for (const track of tracks) mesh.ribbon(track, 1.5 * radius, "relief", inSight);
+    for (const track of tracks) mesh.ribbon(track, 1.5 * radius, ([, , z]) => (abs(z) > 0.005 ? "uneven" : "relief"), inSight);
     const driven = [...path.filter((point) => point.frame < frame).map(({ here }) => here), [pose.x, pose.y]];
-    mesh.ribbon(scene.target.map(([x, y]) => [x, y, level + 0.01]), 0.2, "target", inSight);
-    mesh.ribbon(driven.map(([x, y]) => [x, y, level + 0.02]), 0.1, "path", inSight);
+    mesh.ribbon(scene.target.map(([x, y]) => [x, y, level + 0.01]), 0.2, () => "target", inSight);
+    mesh.ribbon(driven.map(([x, y]) => [x, y, level + 0.02]), 0.1, () => "path", inSight);
     for (const [x, y] of scene.cones.filter(inSight)) mesh.taper([x, y, 0], [x, y, 0.5], 0.16, 0.02, "cone");
   }
 
