@@ -144,3 +144,11 @@ def test_what_cannot_be_linearized_says_why(model, arguments, words):
 
 def test_the_docs_example(tmp_path):
     assert run_page("docs/linearize.md", tmp_path).printed.split() == ["72.2", "60.0"]
+
+
+def test_one_call_leaves_no_values_for_the_next():
+    def drag_pole(parameters):
+        return np.sort(np.linalg.eigvals(linearize(Car, speed=20, parameters=parameters).A).real)[-2]
+
+    plain, draggy, again = (drag_pole(values) for values in ((), {"drag_coefficient": 2 * Car().drag_coefficient}, ()))
+    assert draggy == pytest.approx(2 * plain, rel=0.01) and again == plain

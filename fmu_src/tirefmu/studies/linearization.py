@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import compress
+from typing import Any
 
 import casadi
 import numpy as np
@@ -10,7 +13,6 @@ from tirefmu.core.dependencies import kernels_of
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import Layout, Variable, layout_of, unknown_name
 from tirefmu.core.slave import Slave
-from tirefmu.core.tangents import with_tangents
 from tirefmu.core.variables import Output
 from tirefmu.slaves.vehicle import Vehicle
 from tirefmu.studies.cosimulation import Array, Parameters, settings_from
@@ -18,6 +20,8 @@ from tirefmu.studies.trim import Point, trimmed
 
 NUDGE = 0.01
 """Slopes are taken this share of each state's tolerance off the point: at slip = 0, sign(slip) f(|slip|) shows none."""
+
+_CLASSES: dict[tuple[object, ...], type[Slave]] = {}
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,8 @@ def linearize(
     """
     if not (isinstance(model, type) and issubclass(model, Slave)):
         raise ModelError(f"linearize takes a model's class, such as tirefmu.Car, and not {model!r}")
-    if parameters:
-        axles = getattr(model, "axles", Vehicle.axles)
-        model = settings_from(parameters, 0 if axles == Vehicle.axles else axles).configure(model)
-    layout, instance = layout_of(model), model()
+    instance = _instance(model, parameters)
+    layout = layout_of(type(instance))
     input_names = [variable.name for variable in layout.inputs]
     trimming = [trim] if isinstance(trim, str) else list(dict.fromkeys(trim))
     for name in (*(inputs or {}), *trimming):
@@ -97,6 +99,17 @@ def linearize(
     )
 
 
+def _instance(model: type[Slave], parameters: Parameters | Sequence[Parameters]) -> Slave:
+    """Models that differ only in their values share a class, which is then traced once."""
+    axles = getattr(model, "axles", Vehicle.axles)
+    own = settings_from(parameters, 0 if axles == Vehicle.axles else axles).configure(model) if parameters else model
+    layout = layout_of(own)
+    instance = _CLASSES.setdefault((model, *layout.variables), own)()
+    for variable in layout.settable:
+        instance[variable.name] = variable.start
+    return instance
+
+
 def _speed_setting(layout: Layout, speed: float | None) -> dict[str, float]:
     if speed is None:
         return {}
@@ -104,6 +117,18 @@ def _speed_setting(layout: Layout, speed: float | None) -> dict[str, float]:
         if name in layout.variables:
             return {name: speed}
     raise ModelError(f"{layout.model.__name__} is neither a vehicle nor a tire, so it takes no speed")
+
+
+@lru_cache(maxsize=8)
+def _values_and_slopes(layout: Layout) -> tuple[list[int], Any]:
+    """The slots of the outputs and rates; and a function for those, and for their Jacobian by inputs and states."""
+    kernels = kernels_of(layout)
+    computed = kernels.equations.values(Output) | kernels.derivatives.updates
+    array, stacked = kernels.tracer.array, casadi.densify(casadi.vertcat(casadi.SX(0, 1), *computed.values()))
+    knowns = array[[variable.slot for variable in layout.inputs + layout.states]]
+    # Forward mode, unlike reverse, keeps NaN inside the branches that are not taken.
+    slopes = casadi.jacobian(stacked, knowns, {"allow_reverse": False})
+    return list(computed), casadi.Function("equations", [array], [stacked, slopes])
 
 
 class _Equations:
@@ -125,29 +150,28 @@ class _Equations:
             if not casadi.substitute(rates[row], self._symbols[state.slot], casadi.SX(start[state.slot])).is_zero()
         ]
         self._rates = rates
-
-        tracer, tangents = with_tangents(kernels)
-        computed = kernels.equations.values(Output) | kernels.derivatives.updates
-        self._computed, self._knowns = list(computed), [variable.slot for variable in layout.inputs + self.states]
-        results = [casadi.vertcat(*row.values()) for row in (computed, tangents["tangents"].updates)]
-        self._function = casadi.Function("equations", [tracer.array], results)
+        self._computed, self._function = _values_and_slopes(layout)
+        self._knowns = [variable.slot for variable in layout.inputs + layout.states]
+        self._inactive = [state.slot for state in layout.states if state not in self.states]
 
     def feeding_back(self) -> list[Variable]:
         """Without states such as position and heading, which only add up what the others do, and never settle."""
         states, count = self.states, None
         while len(states) != count:
             rates, count = self._rates[[self._layout.states.index(state) for state in states]], len(states)
-            states = [state for state in states if casadi.depends_on(rates, self._symbols[state.slot])]
+            symbols = casadi.vertcat(casadi.SX(0, 1), *(self._symbols[state.slot] for state in states))
+            states = list(compress(states, casadi.which_depends(rates, symbols, 1, False))) if states else []
         return states
 
     def at(self, values: Array) -> Point:
-        seeds = np.eye(len(values))[:, self._knowns]
-        computed, tangents = self._function(np.vstack([np.tile(values[:, None], len(self._knowns)), seeds]))
+        computed, slopes = self._function(values.tolist())
         values, jacobian = values.copy(), np.zeros((len(values), len(values)))
-        values[self._computed] = computed[:, 0].full().ravel()
-        jacobian[np.ix_(self._computed, self._knowns)] = tangents.full()
+        values[self._computed] = computed.nonzeros()
+        jacobian[np.ix_(self._computed, self._knowns)] = slopes.full()
+        jacobian[:, self._inactive] = 0
+        is_finite = np.isfinite(values) & np.isfinite(jacobian).all(axis=1)
         for variable in self._layout.public:
-            if not np.isfinite([values[variable.slot], *jacobian[variable.slot]]).all():
+            if not is_finite[variable.slot]:
                 raise ModelError(f"{variable.name} has no finite value or slope at this speed and these inputs")
         # Each derivative's slot is this far before its state's.
         shift = len(self._layout.states)
