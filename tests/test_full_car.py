@@ -207,6 +207,12 @@ def test_it_parks_on_20_percent(run, vehicle, step, heading):
     assert max(np.ptp(result[name][late]) for name in ("x", "y", "yaw")) < 1e-4
 
 
+@pytest.mark.parametrize("vehicle", ["road_car", "bmw_320i"])
+def test_a_stopped_car_does_not_tremble(run, vehicle):
+    result = run(vehicle, 20, BRAKED | {"steering_wheel_angle": 1}, initial_velocity=5)
+    assert max(abs(result[name][-300:]).max() for name in ("velocity", "lateral_velocity", "yaw_rate")) < 1e-6
+
+
 def test_it_reverses_round_the_circle_of_its_wheels(run):
     result = run("bmw_320i", 6, {"steering_wheel_angle": 1.6, "axle_torque[2]": lambda t: -300 * (t < 3)})
     assert result["velocity"][-1] < -2

@@ -4,15 +4,26 @@ from typing import NamedTuple
 
 import casadi
 
-from tirefmu.core import integrator
+from tirefmu.core import budget, integrator
 from tirefmu.core.jacobian import jacobian
-from tirefmu.core.kernel import COSTLY_OPERATIONS, Kernel, Verdict
+from tirefmu.core.kernel import COSTLY_OPERATIONS, Kernel, Use, Verdict
 from tirefmu.core.linear import Row
-from tirefmu.core.tracing import Tracer
+from tirefmu.core.tracing import Trace, Tracer
 from tirefmu.core.variables import Output
-from tirefmu.physics.maths import Junction, Value, absolute, all_of, following_marks, where
+from tirefmu.physics.maths import (
+    Junction,
+    Value,
+    absolute,
+    all_of,
+    any_of,
+    following_marks,
+    maximum,
+    minimum,
+    negation,
+    where,
+)
 
-SHORTEST_SUBSTEP = 1e-13  # s
+STALLING_SUBSTEP = 1e-13  # s
 TOO_LARGE = 1e300
 
 
@@ -22,14 +33,20 @@ class _Equations(NamedTuple):
     outputs: Row
     jacobian: dict[int, Row]
     stiff: set[int]
-    hold: Value
-    """The condition under which these are the model's equations."""
+    is_usual: Value
+    """Whether all that the equations mark with `usually` holds."""
 
 
 def attempt_kernel(tracer: Tracer, assume_the_usual: bool) -> Kernel:
     layout, symbols = tracer.layout, tracer.symbols
     step, remaining, proposal = (symbols[slot] for slot in (layout.step, layout.remaining, layout.substep))
-    f, outputs, J, stiff, hold = _linearized(tracer, assume_the_usual)
+    f, outputs, J, stiff, is_usual = _linearized(tracer, assume_the_usual)
+    # Past its budget a step is left to the general kernel, so that the usual one need not know of a floor.
+    shortest = budget.shortest_substep(Trace(tracer).model)
+    is_spent = budget.is_spent(symbols[layout.attempts], step, shortest)
+    hold = all_of(is_usual, negation(is_spent)) if assume_the_usual else True
+    floor = budget.Floor(where(is_spent, shortest, 0.0)) if is_spent is not False and not assume_the_usual else None
+    proposal = floor.proposal(proposal, remaining) if floor else proposal
     x = {slot: symbols[slot] for slot in f}
     h = integrator.substep_length(remaining, proposal)
     substep = integrator.Substep(h, remaining - h, step)
@@ -50,16 +67,23 @@ def attempt_kernel(tracer: Tracer, assume_the_usual: bool) -> Kernel:
     updates = finish.states | {slot: shown.get(y.element_hash(), at_end[slot]) for slot, y in outputs.items()} | means
     is_finite = absolute(integrator.sum_in_pairs(list(updates.values()))) < TOO_LARGE
     error_squared = where(is_finite, finish.error_squared, TOO_LARGE)
-    failure = where(h < SHORTEST_SUBSTEP, Verdict.STALLED, Verdict.REJECTED)
-    next_proposal = integrator.next_proposal(proposal, h, error_squared)
+    may_rest = not assume_the_usual and not finish.unrest_squared.is_zero()
+    strain = maximum(error_squared, minimum(finish.unrest_squared, 10.0)) if may_rest else error_squared
+    passes, next_proposal = error_squared <= 1, integrator.next_proposal(proposal, h, strain)
+    if floor:
+        passes = any_of(passes, all_of(floor.passes(h), is_finite))
+    failure = where(h < STALLING_SUBSTEP, Verdict.STALLED, Verdict.REJECTED)
     opening = where(remaining == step, next_proposal, symbols[layout.opening])
+    always = {layout.substep: where(still_hold, next_proposal, proposal)}
+    always |= {} if is_spent is False else {layout.attempts: symbols[layout.attempts] + 1}
+    always |= {} if assume_the_usual else {layout.unusual: negation(is_usual)}
     return Kernel(
         updates | {layout.remaining: substep.left_after, layout.opening: opening},
-        where(still_hold, where(error_squared <= 1, Verdict.ACCEPTED, failure), Verdict.UNUSUAL),
-        always={layout.substep: where(still_hold, next_proposal, proposal)},
+        where(still_hold, where(passes, Verdict.ACCEPTED, failure), Verdict.UNUSUAL),
+        always,
         applies=hold,
         recurring=list(zip(costly, moved[len(at_start) :], strict=True)),
-        is_hot=assume_the_usual,
+        use=Use.MOST_STEPS if assume_the_usual else Use.SOME_STEPS,
     )
 
 
@@ -68,7 +92,7 @@ def _linearized(tracer: Tracer, assume_the_usual: bool) -> _Equations:
     with following_marks(assume_the_usual) as marks:
         equations = tracer.run("equations")
     f = {slot: rate for slot, rate in equations.rates().items() if not rate.is_zero()}
-    outputs, assumed = equations.values(Output), dict(enumerate(marks.assumptions or []))
+    outputs, assumed = equations.values(Output), dict(enumerate(marks.conditions))
     states = {variable.slot: variable.declaration for variable in layout.states}
     stiff = {slot for slot, state in states.items() if state.stiff and (state.usually_stiff or not assume_the_usual)}
     means, x = {slot: outputs[slot] for slot in layout.means}, {slot: tracer.symbols[slot] for slot in f}

@@ -1,8 +1,8 @@
 """Kernels as C functions.
 
 Each takes the model's array of numbers `v`, and a `Work` that holds what follows from the parameters alone
-(filled by `kernel_prepare`), the instruction set (set by the caller), and the last argument and
-result of each costly call.
+(filled by `kernel_prepare`), the instruction set (set by the caller), the code that ran last, and the last argument
+and result of each costly call.
 """
 
 from collections import defaultdict
@@ -13,7 +13,7 @@ import casadi
 from tirefmu.core import c_syntax, wide_functions
 from tirefmu.core.branches import Branch, Copy, Guard, Schedule, Statement
 from tirefmu.core.graph import LANES, Graph
-from tirefmu.core.kernel import COSTLY_OPERATIONS, Kernel, Verdict
+from tirefmu.core.kernel import COSTLY_OPERATIONS, Kernel, Use, Verdict
 from tirefmu.core.lanes import in_lanes, widened
 from tirefmu.core.layout import Layout
 from tirefmu.core.tracing import Tracer
@@ -21,14 +21,6 @@ from tirefmu.core.tracing import Tracer
 LONGEST_INLINED = 1000  # lines; more would only slow the compiler
 
 _ARGUMENTS = "double *restrict v, Work *restrict work"
-_DISPATCH = """\
-static int {name}_baseline({arguments}) {{ return {name}_body({names}); }}
-WITH("avx2") static int {name}_avx2({arguments}) {{ return {name}_body({names}); }}
-WITH("avx512f,avx512dq,avx512vl") static int {name}_avx512({arguments}) {{ return {name}_body({names}); }}
-static int {name}({arguments}) {{
-  return (work->instructions == AVX512 ? {name}_avx512 : work->instructions ? {name}_avx2 : {name}_baseline)({names});
-}}
-"""
 
 
 def c_source(tracer: Tracer, kernels: Mapping[str, Kernel]) -> str:
@@ -72,20 +64,27 @@ def _kernel(writer: "Writer", name: str, kernel: Kernel, families: list[list[int
     lines += [f"const double new{slot} = {writer.name(node)};" for slot, node in values.items()]
     lines += [f"v[{slot}] = new{slot};" for slot in kernel.always]
     lines += ["if (verdict) return verdict;", *(f"v[{slot}] = new{slot};" for slot in kernel.updates), "return 0;"]
-    if kernel.is_hot and any(graph.wide[node] for node in graph.needed_for(roots)):
-        return dispatched(name, _ARGUMENTS, lines)
-    return function(f"{'APART ' * (len(lines) > LONGEST_INLINED)}static int {name}({_ARGUMENTS})", lines)
+    if kernel.use >= Use.SOME_STEPS and any(graph.wide[node] for node in graph.needed_for(roots)):
+        return dispatched(name, _ARGUMENTS, lines, with_avx512=kernel.use == Use.MOST_STEPS)
+    manner = "UNOPTIMIZED " if kernel.use == Use.ONCE else "APART " * (len(lines) > LONGEST_INLINED)
+    return function(f"{manner}static int {name}({_ARGUMENTS})", lines)
 
 
 def function(signature: str, lines: Iterable[str]) -> str:
     return "\n".join([signature + " {", *(f"  {line}" for line in lines), "}\n"])
 
 
-def dispatched(name: str, arguments: str, lines: Iterable[str]) -> str:
+def dispatched(name: str, arguments: str, lines: Iterable[str], with_avx512: bool = True) -> str:
     """A function that is compiled for each instruction set, and runs the one in `work->instructions`."""
     names = ", ".join(argument.split()[-1].lstrip("*") for argument in arguments.split(","))
-    body = function(f"INLINE int {name}_body({arguments})", lines)
-    return body + _DISPATCH.format(name=name, arguments=arguments, names=names)
+    parts, choice = [function(f"INLINE int {name}_body({arguments})", lines)], []
+    for instructions in ("AVX512", "AVX2", "BASELINE")[0 if with_avx512 else 1 :]:
+        copy = f"{name}_{instructions}"
+        signature = f"WITH_{instructions} FETCHABLE({copy}) static int {copy}({arguments})"
+        parts.append(function(signature, [f"return {name}_body({names});"]))
+        condition = "" if instructions == "BASELINE" else f"if (work->instructions >= {instructions}) "
+        choice.append(f"{condition}{{ FETCH({copy}, work->fetched); return {copy}({names}); }}")
+    return "".join([*parts, function(f"static int {name}({arguments})", choice)])
 
 
 class Writer:
@@ -133,7 +132,8 @@ class Writer:
         return "\n".join(
             [
                 c_syntax.PREAMBLE,
-                "\n  ".join(["typedef struct {", *members, "int instructions;"]) + "\n} Work;\n",
+                "\n  ".join(["typedef struct {", *members, "int instructions;", "const char *fetched;"])
+                + "\n} Work;\n",
                 *map(_wide_function, sorted(self._wide_functions | preparer._wide_functions)),
                 function(f"APART static int kernel_prepare({_ARGUMENTS})", lines),
                 *functions,

@@ -76,6 +76,11 @@ typedef struct { int lanes[4]; } Mask;
 #define POWER_OF_TWO(n) EACH1(exp2, n)
 #define WIDE_DIFFERS(a, b) memcmp(&(a), &(b), sizeof(Wide))
 #endif
+#ifdef __clang__
+#define UNOPTIMIZED __attribute__((noinline, optnone))
+#else
+#define UNOPTIMIZED APART
+#endif
 #if defined(__clang__) && !defined(PLAIN_LANES) && __clang_major__ >= 14
 #define ANY(mask) (__builtin_reduce_or((mask) != 0) != 0)
 #else
@@ -95,9 +100,11 @@ typedef struct { int lanes[4]; } Mask;
 
 /* Wider instructions are used where the processor and the system have them. Nothing is fused, so the bits are equal. */
 enum { BASELINE, AVX2, AVX512 };
+#define WITH_BASELINE
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(PLAIN_LANES)
 #include <cpuid.h>
-#define WITH(instructions) __attribute__((target(instructions)))
+#define WITH_AVX2 __attribute__((target("avx2")))
+#define WITH_AVX512 __attribute__((target("avx512f,avx512dq,avx512vl")))
 static int widest_instructions(void) {
     unsigned a, b, c, d, saved_registers;
     if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return BASELINE;
@@ -107,8 +114,24 @@ static int widest_instructions(void) {
     return (saved_registers & 0xE0) == 0xE0 && (b & wanted) == wanted ? AVX512 : AVX2;
 }
 #else
-#define WITH(instructions)
+#define WITH_AVX2
+#define WITH_AVX512
 #define widest_instructions() BASELINE
+#endif
+
+/* After a pause, a long kernel would wait for its code one cache line at a time. Reading it first, as data, brings
+   many lines at once. The linker gives the ends of a section. */
+#if defined(__GNUC__) && defined(__ELF__)
+#define FETCHABLE(name) __attribute__((noinline, used, section(#name "_code")))
+#define FETCH(name, fetched)                                                                          \
+    extern __attribute__((visibility("hidden"))) const char __start_##name##_code[], __stop_##name##_code[]; \
+    if (fetched != __start_##name##_code) fetch(fetched = __start_##name##_code, __stop_##name##_code)
+static inline void fetch(const volatile char *code, const char *end) {
+    for (; code < end; code += 64) (void)*code;
+}
+#else
+#define FETCHABLE(name) APART
+#define FETCH(name, fetched)
 #endif
 """
 

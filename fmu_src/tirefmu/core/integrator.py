@@ -36,6 +36,12 @@ NEARLY_LINEAR = 0.06
 RELATIVE_IN_A_MEAN = 2e-3
 MOST_GROWTH, MOST_SHRINKING, SAFETY = 4.1, 0.1, 0.85
 
+SURELY_STABLE, QUIET = 0.45, 1e-4
+"""An error, as a share of the change, up to which an explicit state is stable; and a share of its tolerance."""
+
+STRETCH = 1.1
+"""A sub-step may be this much longer than proposed, to save one. Under 1/SAFETY, so that a retry is shorter."""
+
 
 class Substep(NamedTuple):
     length: Value
@@ -48,11 +54,14 @@ class Finish(NamedTuple):
     states: Row
     error_squared: Value
     """At most 1 where the tolerances are met."""
+    unrest_squared: Value
+    """Over 1 where the sub-step is too long for the states that are not stiff to come to rest."""
 
 
 def substep_length(remaining: Value, proposal: Value) -> Value:
     """Equal pieces of what remains, none much longer than `proposal`."""
-    return where(proposal >= remaining, remaining, remaining / ceil(remaining / proposal - 1e-6))
+    longest = STRETCH * proposal
+    return where(longest >= remaining, remaining, remaining / ceil(remaining / longest - 1e-6))
 
 
 def next_proposal(proposal: Value, h: Value, error_squared: Value) -> Value:
@@ -109,8 +118,16 @@ class Attempt:
         total, g = sum_in_pairs([share**2 for share in shares]), self._g
         trusted = all_of(*(pivot > SMALLEST_PIVOT * g for pivot in self._lu.pivots if not casadi.is_equal(pivot, g)))
         # States that are not stiff take their error as a third-order term. Without it, an oscillation would grow.
-        corrected = {i: state + errors[i] / (3 * GAMMA) for i, state in self.states.items() if i not in stiff}
-        return Finish(self.states | corrected, where(trusted, total, maximum(total, 100.0)))
+        third_order = {i: errors[i] / (3 * GAMMA) for i in self.states if i not in stiff}
+        states = self.states | {i: self.states[i] + term for i, term in third_order.items()}
+        return Finish(states, where(trusted, total, maximum(total, 100.0)), self._unrest_squared(third_order))
+
+    def _unrest_squared(self, errors: Row) -> Value:
+        """Tolerances alone would lengthen sub-steps until a fast mode shakes at their size, for ever."""
+        scales = {i: 1 / cast(State, self._declarations[i]).within for i in errors}
+        error = sum_in_pairs([(scales[i] * errors[i]) ** 2 for i in errors])
+        change = sum_in_pairs([(scales[i] * (self._change[i] + errors[i])) ** 2 for i in errors])
+        return error / (SURELY_STABLE**2 * change + QUIET**2)
 
     def _state_errors(self, errors: Row) -> Iterator[Value]:
         damped = self._lu.solve(errors)

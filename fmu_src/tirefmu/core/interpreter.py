@@ -9,11 +9,12 @@ from typing import NoReturn
 from tirefmu.core.errors import ModelError
 from tirefmu.core.evaluator import Program, program_for
 from tirefmu.core.kernel import Verdict
-from tirefmu.core.kernels import MOST_ATTEMPTS
+from tirefmu.core.kernels import ATTEMPTS_BETWEEN_CHECKS, MOST_ATTEMPTS
 from tirefmu.core.layout import Layout, Variable
-from tirefmu.core.variables import Parameter
+from tirefmu.core.variables import Input, Parameter
 
 NO_SOLUTION = "the equations have no finite solution that can be followed; check the inputs and parameters"
+HAS_FAILED = "an earlier call failed; reset the instance, or restore a saved state"
 UNUSUAL, STALLED = float(Verdict.UNUSUAL), float(Verdict.STALLED)
 
 
@@ -26,23 +27,30 @@ class Interpreter:
         self.values = array("d", (variable.start for variable in self.variables))
         self.initialized = False
         self.outputs_stale = True
+        self.has_failed = False
+        """Set by a hosted slave. Nothing can then change until a state is restored."""
         self._bounds = [variable.declaration.bounds for variable in layout.inputs]
+        self._bounds += [(math.inf, -math.inf)] * (len(self.variables) - len(layout.inputs))
         self._kernels = _BoundOnFirstUse(lambda name: self._program().bind(name, self.values))
         self._first_computed = len(layout.settable)
-        self._first_derivative = self._first_computed + len(layout.outputs)
+        self._derivatives = {variable.slot for variable in layout.derivatives}
 
     def set(self, slots: Sequence[int], numbers: Sequence[float]) -> None:
-        values, bounds, inputs = self.values, self._bounds, len(self._bounds)
+        if self.has_failed:
+            raise ModelError(HAS_FAILED)
+        values, bounds, n = self.values, self._bounds, 0
         self.outputs_stale = True
-        for n, slot in enumerate(slots):
-            value = numbers[n]
-            if slot >= inputs:
-                self._admit_parameter(self.variables[slot], value)
-            elif not bounds[slot][0] <= value <= bounds[slot][1]:
-                raise ModelError(self.variables[slot].refusal(value))
+        for slot in slots:
+            value, (lowest, highest) = numbers[n], bounds[slot]
+            if not lowest <= value <= highest:
+                self._admit(self.variables[slot], value)
             values[slot] = value
+            n += 1  # noqa: SIM113 (enumerate would add a tenth to the call's time)
 
-    def _admit_parameter(self, variable: Variable, value: float) -> None:
+    def _admit(self, variable: Variable, value: float) -> None:
+        """Anything but an input within its bounds comes here."""
+        if isinstance(variable.declaration, Input):
+            raise ModelError(variable.refusal(value))
         if not isinstance(variable.declaration, Parameter):
             raise ModelError(f"{variable.name} is computed, and cannot be set")
         if self.initialized and value != self.values[variable.slot]:
@@ -53,13 +61,14 @@ class Interpreter:
             self._kernels.clear()
 
     def get(self, slots: list[int]) -> list[float]:
-        values, last = self.values, max(slots) if slots else 0
-        if last >= self._first_computed:
-            if self.outputs_stale:
-                self._refresh()
-            if last >= self._first_derivative:
-                self._kernels["derivatives"]()
-        return [values[slot] for slot in slots]
+        if self.outputs_stale and max(slots, default=0) >= self._first_computed:
+            self._refresh()
+        if not self._derivatives.isdisjoint(slots):
+            self._kernels["derivatives"]()
+        values, found = self.values, []
+        for slot in slots:  # a comprehension is a call of its own before Python 3.12
+            found.append(values[slot])
+        return found
 
     def _refresh(self) -> None:
         if not self.initialized:
@@ -72,6 +81,8 @@ class Interpreter:
             self._refuse(broken_rule)
 
     def initialize(self) -> None:
+        if self.has_failed:
+            raise ModelError(HAS_FAILED)
         self.check()
         self._refresh()
         if not all(map(math.isfinite, self.values)):
@@ -81,29 +92,35 @@ class Interpreter:
     def step(self, length: float) -> None:
         if not 0 < length < math.inf:
             raise ModelError(f"step = {length:g} must be a finite number, above 0")
-        if not self.initialized:
+        if not self.initialized or self.has_failed:
             self.initialize()
-        values, remaining, kernels = self.values, self.layout.remaining, self._kernels
-        values[self.layout.step] = length
+        values, layout, kernels = self.values, self.layout, self._kernels
+        values[layout.step] = length
         if broken_rule := kernels["begin"]():
             self._refuse(broken_rule)
         attempts = 0
-        while values[remaining]:
-            verdict = kernels["usual_attempt"]()
+        while values[layout.remaining]:
+            verdict = UNUSUAL if values[layout.unusual] else kernels["usual_attempt"]()
             if verdict == UNUSUAL:
                 verdict = kernels["attempt"]()
             attempts += 1
             if verdict == STALLED or attempts > MOST_ATTEMPTS:
                 raise ModelError(NO_SOLUTION)
+            if not attempts % ATTEMPTS_BETWEEN_CHECKS:
+                self._check_states()
         self.outputs_stale = False
-        if self._has_rules_on_states and (broken_rule := kernels["end"]()):
+        if self._has_rules_on_states:
+            self._check_states()
+
+    def _check_states(self) -> None:
+        if broken_rule := self._kernels["end"]():
             self._refuse(broken_rule)
 
     def restore(self, values: list[float], initialized: bool, outputs_stale: bool) -> None:
         if any(values[v.slot] != self.values[v.slot] for v in self.layout.parameters):
             self._kernels.clear()
         self.values[:] = array("d", values)
-        self.initialized, self.outputs_stale = initialized, outputs_stale
+        self.initialized, self.outputs_stale, self.has_failed = initialized, outputs_stale, False
 
     def _refuse(self, broken_rule: float) -> NoReturn:
         rule = self._program().kernels.rules[int(broken_rule) - 1]

@@ -22,6 +22,15 @@ class Verdict(IntEnum):
     STALLED = 3
 
 
+class Use(IntEnum):
+    """How much of a run's time a kernel may take, and so how much compiling it is worth."""
+
+    ONCE = 0
+    PLAIN = 1
+    SOME_STEPS = 2
+    MOST_STEPS = 3
+
+
 @dataclass
 class Kernel:
     updates: Row
@@ -33,5 +42,4 @@ class Kernel:
     """Where this is false, nothing is written and the verdict is UNUSUAL."""
     recurring: list[tuple[Value, Value]] = field(default_factory=list)
     """Pairs of costly calls. The first mostly has the argument that the second had in the call before."""
-    is_hot: bool = False
-    """Worth compiling again for wider instructions."""
+    use: Use = Use.PLAIN

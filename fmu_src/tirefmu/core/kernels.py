@@ -13,6 +13,9 @@ from tirefmu.core.variables import Memory, Output, State
 from tirefmu.physics.maths import Value, absolute, where
 
 MOST_ATTEMPTS = 10_000_000
+ATTEMPTS_BETWEEN_CHECKS = 1024
+"""A model that has broken a rule on its states, as a car does by rolling over, is not followed to the step's end."""
+
 LONGEST_SUBSTEP = 1e9  # s
 
 NEGLIGIBLE = 1e-7
@@ -56,7 +59,8 @@ class Kernels:
         updates = self._changed(self._before_step.values(Memory))
         for variable, value in zip(self.layout.states, self._before_step.values(State).values(), strict=True):
             updates[variable.slot] = where(absolute(value) < NEGLIGIBLE * variable.declaration.within, 0.0, value)
-        updates |= dict.fromkeys(self.layout.means, 0.0) | {self.layout.remaining: self.symbols[self.layout.step]}
+        updates |= dict.fromkeys([*self.layout.means, self.layout.attempts], 0.0)
+        updates[self.layout.remaining] = self.symbols[self.layout.step]
         # Inputs jump at each step's start, so its first sub-step is most like the first of the step before.
         updates[self.layout.substep] = self.symbols[self.layout.opening]
         return Kernel(updates, self._first_broken(on_inputs + self._before_step.rules))

@@ -19,6 +19,8 @@ CLOCK = {
     "remaining": "What is left of it",
     "substep": "The length of sub-step to try next",
     "opening": "The length of sub-step to try first in the next communication step",
+    "attempts": "At sub-steps in this communication step, where the model has a budget of them",
+    "unusual": "1 if the last sub-step began outside ordinary running, so that the next is likely to",
     "verdict": "What the last kernel returned",
 }
 
@@ -106,7 +108,7 @@ class Layout:
         self.settable = self.inputs + self.parameters
         self.public = self.settable + self.outputs + self.derivatives + self.states
         clock = (self.variables[f"clock.{name}"].slot for name in CLOCK)
-        self.step, self.remaining, self.substep, self.opening, self.verdict = clock
+        self.step, self.remaining, self.substep, self.opening, self.attempts, self.unusual, self.verdict = clock
 
         settable = {variable.name: variable for variable in self.settable}
         for name in model.start_values:

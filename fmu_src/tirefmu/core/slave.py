@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Any, ClassVar, NoReturn, Self
 from xml.etree.ElementTree import Element
@@ -53,6 +53,10 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
     def before_step(self, step: Value) -> None:
         """Update memory and states at the start of a communication step. Model Exchange and parts have none."""
 
+    def shortest_substep(self) -> Value:
+        """A sub-step that follows the fastest motion, which bounds a step's work (core/budget.py). 0 for no bound."""
+        return 0.0
+
     def require(self, holds: Value, message: str) -> None:
         """Fail with `message` unless `holds`. In it, `{radius}` becomes "radius = 0.3", and `{step}` likewise."""
         self._scope.require(holds, message)
@@ -81,7 +85,6 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
             review(type(self), Slave)
         super().__init__(instance_name=instance_name, resources=resources, visible=visible)
         self._hosted = logger is not None  # only pythonfmu's loader passes one
-        self._failed = False
         self._layout = layout_of(type(self))
         self._interpreter = Interpreter(self._layout)
         self._scope: Any = _Attributes(self)
@@ -117,10 +120,16 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
         return describe(type(self))
 
     def exit_initialization_mode(self) -> None:
-        self._attempt(self._interpreter.initialize)
+        try:
+            self._interpreter.initialize()
+        except ModelError as error:
+            self._fail(str(error))
 
     def do_step(self, current_time: float, step_size: float) -> bool:
-        self._attempt(self._interpreter.step, step_size)
+        try:
+            self._interpreter.step(step_size)
+        except ModelError as error:
+            self._fail(str(error))
         return True
 
     def get_real(self, vrs: list[int]) -> list[float]:
@@ -136,7 +145,10 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
     def set_real(self, vrs: list[int], values: list[float], is_integer: bool = False) -> None:
         if not self._references[is_integer].issuperset(vrs):
             self._refuse_references(vrs, is_integer)
-        self._attempt(self._interpreter.set, vrs, values)
+        try:
+            self._interpreter.set(vrs, values)
+        except ModelError as error:
+            self._fail(str(error))
 
     def set_integer(self, vrs: list[int], values: list[int]) -> None:
         self.set_real(vrs, list(values), is_integer=True)
@@ -160,7 +172,6 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
         if state.get("model") != self._identity:
             self._fail("the state is cut short, or is from another model")
         self._interpreter.restore(*state["state"])
-        self._failed = False
 
     @staticmethod
     def _fmu_state_from_bytes(state: bytes) -> dict[str, Any]:
@@ -173,14 +184,6 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
         unknown = min(set(vrs) - self._references[is_integer])
         self._fail(f"no {'Integer' if is_integer else 'Real'} variable has the value reference {unknown}")
 
-    def _attempt(self, action: Callable[..., None], *arguments: object) -> None:
-        if self._failed:
-            self._fail("an earlier call failed; reset the instance, or restore a saved state")
-        try:
-            action(*arguments)
-        except ModelError as error:
-            self._fail(str(error))
-
     def _fail(self, message: str) -> NoReturn:
         """pythonfmu turns the exception into fmi2Fatal, and drops its message unless logging is on.
 
@@ -188,7 +191,7 @@ class Slave(pythonfmu.Fmi2Slave, metaclass=_Metaclass):  # type: ignore[misc, me
         """
         if not self._hosted:
             raise ModelError(message) from None
-        self._failed = True
+        self._interpreter.has_failed = True
         print(f"{self.instance_name}: {message}", file=sys.stderr, flush=True)
         loader_faults.survive_exception(self, self.log_queue)
         raise _HostedError(message) from None

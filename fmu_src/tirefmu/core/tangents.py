@@ -4,7 +4,7 @@ import copy
 
 import casadi
 
-from tirefmu.core.kernel import Kernel
+from tirefmu.core.kernel import Kernel, Use
 from tirefmu.core.kernels import Kernels
 from tirefmu.core.linear import Row
 from tirefmu.core.tracing import Tracer
@@ -22,15 +22,15 @@ def with_tangents(kernels: Kernels) -> tuple[Tracer, dict[str, Kernel]]:
     tracer.symbols = [*tracer.symbols, *casadi.vertsplit(casadi.SX.sym("dv", half))]
     tracer.array = casadi.vertcat(*tracer.symbols)
 
-    def forward(unknowns: Row, knowns: list[int]) -> Kernel:
+    def forward(unknowns: Row, knowns: list[int], use: Use = Use.PLAIN) -> Kernel:
         values, seeds = ([tracer.symbols[offset + slot] for slot in knowns] for offset in (0, half))
         stacked = (casadi.vertcat(casadi.SX(0, 1), *column) for column in (unknowns.values(), values, seeds))
         f, x, dx = stacked
         df = casadi.densify(casadi.forward([f], [x], [[dx]])[0][0])
-        return Kernel({half + slot: df[row] for row, slot in enumerate(unknowns)})
+        return Kernel({half + slot: df[row] for row, slot in enumerate(unknowns)}, use=use)
 
     inputs, states = ([variable.slot for variable in kind] for kind in (layout.inputs, layout.states))
     return tracer, {
-        "start_tangents": forward({slot: kernels.start.updates[slot] for slot in states}, inputs),
+        "start_tangents": forward({slot: kernels.start.updates[slot] for slot in states}, inputs, Use.ONCE),
         "tangents": forward(kernels.equations.values(Output) | kernels.derivatives.updates, inputs + states),
     }

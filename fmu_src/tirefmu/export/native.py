@@ -13,7 +13,7 @@ from tirefmu.core.description import CO_SIMULATION, MODEL_EXCHANGE, describe, id
 from tirefmu.core.errors import ModelError
 from tirefmu.core.interpreter import NO_SOLUTION
 from tirefmu.core.kernel import Verdict
-from tirefmu.core.kernels import MOST_ATTEMPTS
+from tirefmu.core.kernels import ATTEMPTS_BETWEEN_CHECKS, MOST_ATTEMPTS
 from tirefmu.core.layout import layout_of
 from tirefmu.core.slave import Slave
 from tirefmu.core.tangents import with_tangents
@@ -53,6 +53,7 @@ def write_native_fmu(model: type[Slave], path: Path, targets: Iterable[str], fmi
         rules=kernels.rules,
         guid=identity(model, code),
         no_solution=NO_SOLUTION,
+        attempts_between_checks=ATTEMPTS_BETWEEN_CHECKS,
         most_attempts=MOST_ATTEMPTS,
         verdicts=Verdict,
         nominal=nominal,

@@ -82,8 +82,8 @@ class Junction(NamedTuple):
 class Marks(NamedTuple):
     """What `usually` and `junction` were given during one trace."""
 
-    assumptions: list[Value] | None
-    """None where the trace is for every case."""
+    assume_the_usual: bool
+    conditions: list[Value]
     junctions: list[Junction]
 
 
@@ -96,10 +96,10 @@ def usually(condition: Value) -> Value:
     A second, shorter step is traced with every such condition taken as true, and runs whenever they all are.
     """
     marks = _marks.get()
-    if marks is None or marks.assumptions is None or not _is_traced(condition):
+    if marks is None or not _is_traced(condition):
         return condition
-    marks.assumptions.append(condition)
-    return True
+    marks.conditions.append(condition)
+    return marks.assume_the_usual or condition
 
 
 def usually_zero(x: Value) -> Value:
@@ -121,7 +121,7 @@ def junction(x: Value) -> Value:
 
 @contextmanager
 def following_marks(assume_the_usual: bool) -> Iterator[Marks]:
-    marks = Marks([] if assume_the_usual else None, [])
+    marks = Marks(assume_the_usual, [], [])
     token = _marks.set(marks)
     try:
         yield marks

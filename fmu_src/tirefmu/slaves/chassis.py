@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from tirefmu.core.errors import ModelError
 from tirefmu.core.variables import Input, Parameter, Part
 from tirefmu.physics import sprung_body
-from tirefmu.physics.maths import Value, cos, sign, where
+from tirefmu.physics.maths import Value, cos, maximum, sign, sqrt, where
 from tirefmu.physics.sprung_body import Inertia
 from tirefmu.physics.vectors import Vector, total
 from tirefmu.slaves.cornering_car import CorneringCar
@@ -88,6 +88,15 @@ class Chassis(CorneringCar):
         roll = where(self.sprung_roll_inertia > 0, self.sprung_roll_inertia, usual_roll)
         pitch = where(self.sprung_pitch_inertia > 0, self.sprung_pitch_inertia, PITCH_OVER_YAW * yaw)
         return Inertia(points.x + Vector(x=roll), points.y + Vector(y=pitch), points.z + Vector(z=yaw))
+
+    def fastest_rates(self) -> Iterator[Value]:
+        """These motions are integrated explicitly, so a sub-step must be well within them."""
+        yield from super().fastest_rates()
+        for wheel, s in zip(self.left, self.suspension_left, strict=True):
+            stiffness = wheel.count * wheel.VERTICAL_STIFFNESS + s.wheel_rate + 10 * s.stop_stiffness
+            yield 3 * sqrt(stiffness / s.unsprung_mass)
+            yield 3 * s.wheel_damping * maximum(s.rebound_factor, 1.0) / s.unsprung_mass
+            yield 3 * self.gravity * wheel.force_law(self.mass * self.gravity / 4).stiffness / wheel.VXLOW
 
     def check(self) -> None:
         super().check()

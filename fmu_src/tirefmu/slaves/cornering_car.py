@@ -1,6 +1,12 @@
 """A turning body on CorneringTires: the wiring that HandlingCar and FullCar share."""
 
+import math
+from collections.abc import Iterator
+from functools import reduce
+
 from tirefmu.core.variables import Part, repeated
+from tirefmu.physics import brake
+from tirefmu.physics.maths import Value, maximum, where
 from tirefmu.slaves import cornering_tire  # not the class: pythonfmu would take it for a car's model
 from tirefmu.slaves.car import Car
 from tirefmu.slaves.turning_body import SIDES, TurningBody
@@ -40,6 +46,18 @@ class CorneringCar(Car, TurningBody):
             for port, own in MOTION_OF_A_HUB.items():
                 for wheel, value in zip(getattr(self, side), getattr(self, f"{port}_{side}"), strict=True):
                     setattr(wheel, own, value)
+
+    def shortest_substep(self) -> Value:
+        return 1 / reduce(maximum, self.fastest_rates())
+
+    def fastest_rates(self) -> Iterator[Value]:
+        """What a sub-step must follow, in 1/s. A sub-step may last half as long again as the time constant of slip."""
+        yield 2 / brake.STOPPING_TIME
+        load = self.laden.mass * self.gravity / self.axles  # with one side in the air
+        for wheel, locking in zip(self.left, self.differential_damping, strict=True):
+            slip_damping = wheel.radius**2 * load * wheel.force_law(load / wheel.count).stiffness / wheel.VXLOW
+            yield where(wheel.torque_driven, (slip_damping + 2 * locking) / wheel.inertia / 1.5, 0.0)
+            yield where(wheel.compliance == 1, math.inf, 0.0)
 
     def read_wheels(self) -> None:
         for side in SIDES:

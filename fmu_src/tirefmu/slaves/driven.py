@@ -86,6 +86,11 @@ class Driven(Pedals):
         slip, friction = getattr(self, f"slip_{side}")[axle], getattr(self, f"road_friction_{side}")[axle]
         return where(self.slip_limit > 0, slip_relief(direction * slip, self.slip_limit * friction), 1.0)
 
+    def shortest_substep(self: Any) -> Value:
+        """Traction control and anti-lock can be faster than anything in the car."""
+        own = super().shortest_substep()  # type: ignore[misc]
+        return own if isinstance(own, float) else where(self.slip_limit > 0, 0.0, own)
+
     def before_step(self, step: Value) -> None:
         super().before_step(step)  # type: ignore[misc]
         self.elapsed, self.stepping = 0.0, 1.0

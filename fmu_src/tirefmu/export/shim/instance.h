@@ -154,8 +154,8 @@ static inline int step(Instance *in, double time, double length) {
         return fail(in, "time = %g is past the stop time, %g", time, in->state.stop_time);
     v[STEP_SLOT] = length;
     if (!obey(in, kernel_begin(v, &in->work))) return 0;
-    for (long attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
-        int verdict = kernel_usual_attempt(v, &in->work);
+    for (long attempts = 1; attempts <= MOST_ATTEMPTS; attempts++) {
+        int verdict = v[UNUSUAL_SLOT] ? UNUSUAL : kernel_usual_attempt(v, &in->work);
         if (verdict == UNUSUAL) verdict = kernel_attempt(v, &in->work);
         if (v[REMAINING_SLOT] == 0) {
             in->state.outputs_stale = 0;
@@ -163,6 +163,7 @@ static inline int step(Instance *in, double time, double length) {
             return obey(in, kernel_end(v, &in->work));
         }
         if (verdict == STALLED) break;
+        if (attempts % ATTEMPTS_BETWEEN_CHECKS == 0 && !obey(in, kernel_end(v, &in->work))) return 0;
     }
     return fail(in, NO_SOLUTION);
 }
