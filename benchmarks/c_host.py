@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cases import Case, Table
+from cases import Run, Table
 from contenders import Contender
 
 SOURCE = Path(__file__).parent / "host" / "host.c"
@@ -32,12 +32,15 @@ def compile_host(folder: Path) -> Path:
 class CHost:
     """One instance in a process of its own. It has run one lap, whose results are the attributes."""
 
-    def __init__(self, program: Path, contender: Contender, case: Case, step: float, substeps: int = 1) -> None:
+    def __init__(
+        self, program: Path, contender: Contender, case: Run, step: float, substeps: int = 1, exchange: bool = False
+    ) -> None:
+        states = len(contender.description.derivatives) if exchange else 0
         library = contender.folder / "binaries" / "linux64" / f"{contender.identifier}.so"
         resources = (contender.folder / "resources").as_uri()
         self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115 (it lives until `close`)
         self._process = subprocess.Popen(
-            [program, library, contender.description.guid, resources, str(step), str(substeps)],
+            [program, library, contender.description.guid, resources, str(step), str(substeps), str(states)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -80,7 +83,7 @@ class CHost:
         return HostError(f"the host ended with status {status}: {self._log.read()[-2000:]}")
 
 
-def _settings(contender: Contender, case: Case) -> Iterator[float]:
+def _settings(contender: Contender, case: Run) -> Iterator[float]:
     """The first four lists that the host reads."""
     for kind in ("Real", "Integer"):
         names = [name for name in case.start_values if contender.variable(name).type == kind]

@@ -44,6 +44,27 @@ class Case:
         return np.column_stack([torque, *(np.full_like(time, value) for value in self.held_inputs.values())])
 
 
+@dataclass(frozen=True)
+class Manoeuvre:
+    """Inputs that are sampled over a lap."""
+
+    times: Table
+    columns: Mapping[str, Table]
+    start_values: Mapping[str, float]
+    outputs: tuple[str, ...] = ("yaw_rate", "velocity", "lateral_acceleration", "x", "y", "yaw")
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(self.columns)
+
+    def lap(self, step: float) -> Table:
+        times = step * np.arange(round(self.times[-1] / step))
+        return np.column_stack([np.interp(times, self.times, column) for column in self.columns.values()])
+
+
+Run = Case | Manoeuvre
+
+
 def tire(name: str, inputs: Mapping[str, float], parameters: Mapping[str, float]) -> Case:
     return Case(
         model="Tire",

@@ -9,9 +9,9 @@ import fmpy
 from fmpy.model_description import ModelVariable
 
 import modelica_exports
-import tirefmu
 from tirefmu.export.native import targets_for, write_native_fmu
 from tirefmu.export.python import write_python_fmu
+from tirefmu.slaves.catalog import MODELS
 
 NATIVE, PYTHON, PLAIN = "native", "pythonfmu", "plain pythonfmu"
 PLAIN_TIRE = Path(__file__).parent / "baselines" / "plain_tire.py"
@@ -43,7 +43,7 @@ class Contender:
 def build(model: str, runtimes: Collection[str], with_modelica: bool, folder: Path) -> Iterator[Contender]:
     """The native FMU is always among them, as the reference comes from it."""
     folder.mkdir()
-    slave = getattr(tirefmu, model)
+    slave = MODELS[model]
     yield Contender(NATIVE, write_native_fmu(slave, folder / "native.fmu", targets_for("host")), folder)
     if NATIVE in runtimes and with_modelica:
         for name, solver in modelica_exports.SOLVERS.items():

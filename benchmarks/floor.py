@@ -54,7 +54,7 @@ def attempts_a_step(case: Case, step: float) -> float:
         for torque in torques:
             model[case.torque_port] = torque
             model.do_step(0.0, step)
-    return kernels["usual_attempt"].call_count / len(torques)
+    return sum(kernel.call_count for name, kernel in kernels.items() if name.endswith("attempt")) / len(torques)
 
 
 def main() -> None:

@@ -9,14 +9,14 @@ from time import thread_time
 
 from fmpy.fmi2 import FMU2Slave
 
-from cases import Case
+from cases import Run
 from contenders import Contender
 
 
 class FmpyHost:
     """One instance in this process."""
 
-    def __init__(self, contender: Contender, case: Case, step: float) -> None:
+    def __init__(self, contender: Contender, case: Run, step: float) -> None:
         self._inputs, self._outputs = contender.references(case.inputs), contender.references(case.outputs)
         self._lap, self._step, self._steps_taken = case.lap(step).tolist(), step, 0
         self._fmu = FMU2Slave(

@@ -8,9 +8,8 @@ import math
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from rich.console import Console
 
 import multibody
 from c_host import CHost, compile_host
-from cases import SPEED, Table
+from cases import SPEED, Manoeuvre
 from contenders import NATIVE, Contender
 from race import REFERENCE_STEP, TURN
 from stepping import processor
@@ -38,24 +37,6 @@ STEERING_RATIO = 16.0
 STEER = math.radians(1.4)  # of the road wheels: it takes the car some 3.7 m to the side
 PERIOD, EACH_WAY = 2.5, 4.0  # s
 LAPS_IN_A_MILLION = 50
-
-
-@dataclass(frozen=True)
-class Manoeuvre:
-    """Inputs that are sampled over a lap, in the form that CHost takes."""
-
-    times: Table
-    columns: Mapping[str, Table]
-    start_values: Mapping[str, float]
-    outputs = ("yaw_rate", "velocity", "lateral_acceleration", "x", "y", "yaw")
-
-    @property
-    def inputs(self) -> list[str]:
-        return list(self.columns)
-
-    def lap(self, step: float) -> Table:
-        times = step * np.arange(round(self.times[-1] / step))
-        return np.column_stack([np.interp(times, self.times, column) for column in self.columns.values()])
 
 
 def steering_rate(time: float) -> float:

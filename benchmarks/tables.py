@@ -80,11 +80,11 @@ def _seconds(race: Race, name: str, host: str) -> float:
 def _duel(race: Race, ours: str, theirs: str, host: str) -> list[str]:
     our_time, their_time = _seconds(race, ours, host), _seconds(race, theirs, host)
     if their_time == math.inf:
-        return [_microseconds(our_time), NOTHING, NOTHING]
-    return [_microseconds(our_time), _microseconds(their_time), f"**{their_time / our_time:.2f}x**"]
+        return [microseconds(our_time), NOTHING, NOTHING]
+    return [microseconds(our_time), microseconds(their_time), f"**{their_time / our_time:.2f}x**"]
 
 
-def _microseconds(seconds: float) -> str:
+def microseconds(seconds: float) -> str:
     return f"{float(f'{1e6 * seconds:.3g}'):g}"  # three digits, with no exponent
 
 

@@ -1,6 +1,8 @@
-/* Times set + step + get on an FMI 2.0 co-simulation FMU. Linux only. c_host.py drives it.
+/* Times set + step + get on an FMI 2.0 FMU. Linux only. c_host.py drives it.
 
-       host LIBRARY GUID RESOURCE_URI STEP SUBSTEPS
+       host LIBRARY GUID RESOURCE_URI STEP SUBSTEPS STATES
+
+   STATES is 0 for Co-Simulation. Any other number is that of the states in Model Exchange, where a step is Euler's.
 
    Standard input gives five lists, each as its length and then its items: the Real and the Integer start values
    (reference, value), the references of the inputs and of the outputs, and the inputs' values for one lap, a row a step.
@@ -25,6 +27,11 @@ typedef struct {
     fmi2SetRealTYPE *set;
     fmi2DoStepTYPE *step;
     fmi2GetRealTYPE *get;
+    fmi2SetTimeTYPE *set_time;
+    fmi2SetContinuousStatesTYPE *set_states;
+    fmi2GetDerivativesTYPE *get_rates;
+    size_t state_count;
+    double *states, *rates;
     long steps_taken;
 } Fmu;
 
@@ -95,8 +102,8 @@ static Lap read_lap(double step, int substeps) {
     return lap;
 }
 
-static Fmu load(const char *path) {
-    Fmu fmu = {.library = dlopen(path, RTLD_NOW)};
+static Fmu load(const char *path, size_t state_count) {
+    Fmu fmu = {.library = dlopen(path, RTLD_NOW), .state_count = state_count};
     if (!fmu.library) require(0, dlerror());
     fmu.set = FUNCTION(&fmu, fmi2SetReal);
     fmu.step = FUNCTION(&fmu, fmi2DoStep);
@@ -119,8 +126,8 @@ static void read_start_values(Fmu *fmu) {
 
 static void start(Fmu *fmu, const char *guid, const char *resources) {
     static const fmi2CallbackFunctions callbacks = {log_message, calloc, free, NULL, NULL};
-    fmu->instance =
-        FUNCTION(fmu, fmi2Instantiate)("timed", fmi2CoSimulation, guid, resources, &callbacks, fmi2False, fmi2False);
+    const fmi2Type type = fmu->state_count ? fmi2ModelExchange : fmi2CoSimulation;
+    fmu->instance = FUNCTION(fmu, fmi2Instantiate)("timed", type, guid, resources, &callbacks, fmi2False, fmi2False);
     require(fmu->instance != NULL, "fmi2Instantiate");
     CHECK(FUNCTION(fmu, fmi2SetupExperiment)(fmu->instance, fmi2False, 0, 0, fmi2False, 0));
     read_start_values(fmu);
@@ -128,12 +135,35 @@ static void start(Fmu *fmu, const char *guid, const char *resources) {
     CHECK(FUNCTION(fmu, fmi2ExitInitializationMode)(fmu->instance));
 }
 
+static void start_exchange(Fmu *fmu) {
+    fmi2EventInfo events;
+    fmu->set_time = FUNCTION(fmu, fmi2SetTime);
+    fmu->set_states = FUNCTION(fmu, fmi2SetContinuousStates);
+    fmu->get_rates = FUNCTION(fmu, fmi2GetDerivatives);
+    fmu->states = calloc(2 * fmu->state_count, sizeof(double));
+    fmu->rates = fmu->states + fmu->state_count;
+    CHECK(FUNCTION(fmu, fmi2NewDiscreteStates)(fmu->instance, &events));
+    CHECK(FUNCTION(fmu, fmi2EnterContinuousTimeMode)(fmu->instance));
+    CHECK(FUNCTION(fmu, fmi2GetContinuousStates)(fmu->instance, fmu->states, fmu->state_count));
+}
+
+/* The states move by the rates of the step before, so that rates and outputs are both read at one point. */
+static void euler_step(Fmu *fmu, double h) {
+    for (size_t i = 0; i < fmu->state_count; i++) fmu->states[i] += h * fmu->rates[i];
+    CHECK(fmu->set_time(fmu->instance, h * ++fmu->steps_taken));
+    CHECK(fmu->set_states(fmu->instance, fmu->states, fmu->state_count));
+    CHECK(fmu->get_rates(fmu->instance, fmu->rates, fmu->state_count));
+}
+
 static void run_rows(Fmu *fmu, const Lap *lap, size_t first, size_t end) {
     const Ports in = lap->inputs, out = lap->outputs;
     const double h = lap->step / lap->substeps;
     for (size_t row = first; row < end; row++) {
         CHECK(fmu->set(fmu->instance, in.references, in.count, lap->input_rows + row * in.count));
-        for (int i = 0; i < lap->substeps; i++) CHECK(fmu->step(fmu->instance, h * fmu->steps_taken++, h, fmi2True));
+        for (int i = 0; i < lap->substeps; i++) {
+            if (fmu->state_count) euler_step(fmu, h);
+            else CHECK(fmu->step(fmu->instance, h * fmu->steps_taken++, h, fmi2True));
+        }
         CHECK(fmu->get(fmu->instance, out.references, out.count, lap->output_rows + row * out.count));
     }
 }
@@ -142,16 +172,15 @@ static void run(Fmu *fmu, const Lap *lap) { run_rows(fmu, lap, 0, lap->rows); }
 
 /* The seconds of each step, a line a lap. */
 static void print_step_times(FILE *replies, Fmu *fmu, const Lap *lap, int laps) {
-    double *seconds = calloc(lap->rows, sizeof(double));
-    while (laps-- > 0) {
-        for (size_t row = 0; row < lap->rows; row++) {
-            const double began = thread_seconds();
-            run_rows(fmu, lap, row, row + 1);
-            seconds[row] = thread_seconds() - began;
-        }
-        for (size_t row = 0; row < lap->rows; row++)
-            fprintf(replies, "%.3g%c", seconds[row], row + 1 < lap->rows ? ' ' : '\n');
+    const size_t steps = laps * lap->rows;
+    double *seconds = malloc(steps * sizeof(double));
+    run(fmu, lap); /* this process has slept, and nothing of it is in the cache */
+    for (size_t i = 0; i < steps; i++) {
+        const double began = thread_seconds();
+        run_rows(fmu, lap, i % lap->rows, i % lap->rows + 1);
+        seconds[i] = thread_seconds() - began;
     }
+    for (size_t i = 0; i < steps; i++) fprintf(replies, "%.3g%c", seconds[i], (i + 1) % lap->rows ? ' ' : '\n');
     free(seconds);
 }
 
@@ -173,17 +202,18 @@ static void print_outputs(FILE *replies, const Lap *lap) {
 }
 
 int main(int count, char **arguments) {
-    require(count == 6, "usage: host LIBRARY GUID RESOURCE_URI STEP SUBSTEPS; reading the arguments");
+    require(count == 7, "usage: host LIBRARY GUID RESOURCE_URI STEP SUBSTEPS STATES; reading the arguments");
     /* Some FMUs print. That goes to standard error, so that it cannot mix with the replies. */
     FILE *replies = fdopen(dup(STDOUT_FILENO), "w");
     dup2(STDERR_FILENO, STDOUT_FILENO);
     setlinebuf(replies);
     ungetc(getchar(), stdin); /* the stream's buffer is allocated now, and not counted as the FMU's */
 
-    Fmu fmu = load(arguments[1]);
+    Fmu fmu = load(arguments[1], atoi(arguments[6]));
     const size_t empty = heap_bytes();
     start(&fmu, arguments[2], arguments[3]);
     const size_t instance_bytes = heap_bytes() - empty;
+    if (fmu.state_count) start_exchange(&fmu);
 
     const Lap lap = read_lap(atof(arguments[4]), atoi(arguments[5]));
     const size_t allocated = heap_allocations();
