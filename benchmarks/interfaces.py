@@ -1,10 +1,11 @@
 """Time every model through every interface. Prints Markdown tables; docs/performance.md has the method."""
 
 import argparse
+import io
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -83,7 +84,12 @@ def through_cosimulate(fmu: Contender, run: Manoeuvre) -> Callable[[], object]:
 def through_cvode(fmu: Contender, run: Manoeuvre) -> Callable[[], object]:
     scenario = {"start_values": run.start_values, "input": table_of_laps(run), "output": run.outputs}
     options = {"fmi_type": "ModelExchange", "model_description": fmu.description, "record_events": False}
-    return partial(fmpy.simulate_fmu, fmu.folder, stop_time=LAP, output_interval=STEP, **scenario, **options)
+
+    def lap() -> None:
+        with redirect_stdout(io.StringIO()):  # FMPy warns of each input that is left at its start value
+            fmpy.simulate_fmu(fmu.folder, stop_time=LAP, output_interval=STEP, **scenario, **options)
+
+    return lap
 
 
 def through_the_class(name: str, run: Manoeuvre) -> Callable[[], object]:
