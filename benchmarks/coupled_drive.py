@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tirefmu import cosimulate
-from tirefmu.studies.cosimulation import Array
+from tirefmu.studies.fmu import Array
 
 Run = dict[str, Array]
 Step = float | Sequence[float]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
@@ -16,10 +15,9 @@ from tirefmu.files.own_models import values_of
 from tirefmu.files.parameter_keys import Keys
 from tirefmu.files.parameters import Settings
 from tirefmu.slaves.catalog import MODELS
-from tirefmu.studies.fmu import Fmu
+from tirefmu.studies.fmu import Array, Fmu
 from tirefmu.studies.systems import MASTERS, SingleFmu, System, VehicleOnTires, axles_of
 
-Array: TypeAlias = NDArray[np.float64]
 Controller: TypeAlias = Callable[[float, dict[str, float]], Mapping[str, float] | None]
 Parameters: TypeAlias = str | Path | Mapping[str, Any]
 
@@ -73,18 +71,19 @@ def _run(system: System, times: list[float], applied: Array, controller: Control
     columns = {name: column for column, name in enumerate(system.inputs)}
     commands: dict[int, float] = {}
     results = np.empty((len(times), len(system.outputs)))
-    results[0] = outputs = system.initialize(applied[0].tolist())
+    results[0] = system.initialize(applied[0])
     for k, time in enumerate(times):
         row = applied[k]
         if controller and k + 1 < len(times):
-            for name, value in (controller(time, dict(zip(system.outputs, outputs, strict=True))) or {}).items():
+            outputs = dict(zip(system.outputs, results[k].tolist(), strict=True))
+            for name, value in (controller(time, outputs) or {}).items():
                 if name not in columns:
                     raise unknown_name(name, "an input", columns)
                 commands[columns[name]] = value
         for column, value in commands.items():
             row[column] = value
         if k + 1 < len(times):
-            results[k + 1] = outputs = system.step(time, times[k + 1] - time, row.tolist())
+            results[k + 1] = system.step(time, times[k + 1] - time, row)
     return results
 
 

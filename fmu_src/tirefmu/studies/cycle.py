@@ -7,8 +7,9 @@ import numpy as np
 from tirefmu.core.errors import ModelError
 from tirefmu.files.cycles import Cycle, Road, read_cycle, read_road
 from tirefmu.files.powertrain_ports import PowertrainFile
-from tirefmu.studies.cosimulation import MOST_STEPS, Array
+from tirefmu.studies.cosimulation import MOST_STEPS
 from tirefmu.studies.driven_car import Vehicle, overridden_notes, settings_of
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.powertrain_link import PowertrainLink
 from tirefmu.studies.results import Result, data_frame
 from tirefmu.studies.straight_run import AT_REST, Link, MeteredCar, RoadUnderTheCar, run_straight

@@ -19,8 +19,8 @@ from tirefmu.core.errors import ModelError
 from tirefmu.core.slave import Slave
 from tirefmu.files.parameters import Settings
 from tirefmu.files.writing import drafting
-from tirefmu.studies.cosimulation import Array, Controller, Parameters, settings_from
-from tirefmu.studies.fmu import Fmu, Instance
+from tirefmu.studies.cosimulation import Controller, Parameters, settings_from
+from tirefmu.studies.fmu import Array, Fmu, Instance
 
 Vehicle: TypeAlias = Settings | Parameters | Sequence[Parameters]
 """A vehicle file, a preset or a table of that form; or a list of them, of which later ones win."""

@@ -13,14 +13,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import fmpy
+import numpy as np
 from fmpy import fmi2, fmi3
 from fmpy.fmi1 import FMICallException
+from numpy.typing import NDArray
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
+
+Array: TypeAlias = NDArray[np.float64]
+Writer: TypeAlias = Callable[[Sequence[float] | Array], None]
 
 _FMI2_TYPES = {"Float64": "Real", "Int32": "Integer"}
 
@@ -102,11 +107,15 @@ class Instance(ABC):
     def _do_step(self, time: float, length: float) -> None: ...
 
     @abstractmethod
-    def reader(self, names: Sequence[str]) -> Callable[[], list[float]]:
-        """A function that gets these Real variables. Its arrays are made once, which saves most of FMPy's time."""
+    def array_reader(self, names: Sequence[str]) -> Callable[[], Array]:
+        """A function that gets these Real variables. It reuses its array, which saves most of FMPy's time."""
 
     @abstractmethod
-    def writer(self, names: Sequence[str]) -> Callable[[Sequence[float]], None]: ...
+    def writer(self, names: Sequence[str]) -> Writer: ...
+
+    def reader(self, names: Sequence[str]) -> Callable[[], list[float]]:
+        read = self.array_reader(names)
+        return lambda: read().tolist()
 
     def _log(self, status: int, message: bytes) -> None:
         if status >= fmi2.fmi2Discard:  # FMI 3 numbers them alike
@@ -166,21 +175,21 @@ class Fmi2Instance(Instance):
     def _do_step(self, time: float, length: float) -> None:
         self.slave.fmi2DoStep(self.slave.component, time, length, True)
 
-    def reader(self, names: Sequence[str]) -> Callable[[], list[float]]:
+    def array_reader(self, names: Sequence[str]) -> Callable[[], Array]:
         arguments = self._arguments(names)
-        get, values = self.slave.fmi2GetReal, arguments[-1]
+        get, values = self.slave.fmi2GetReal, np.asarray(arguments[-1])
 
-        def read() -> list[float]:
+        def read() -> Array:
             get(*arguments)
-            return values[:]  # type: ignore[no-any-return]
+            return values
 
         return read
 
-    def writer(self, names: Sequence[str]) -> Callable[[Sequence[float]], None]:
+    def writer(self, names: Sequence[str]) -> Writer:
         arguments = self._arguments(names)
-        put, values = self.slave.fmi2SetReal, arguments[-1]
+        put, values = self.slave.fmi2SetReal, np.asarray(arguments[-1])
 
-        def write(new: Sequence[float]) -> None:
+        def write(new: Sequence[float] | Array) -> None:
             values[:] = new
             try:
                 put(*arguments)
@@ -211,29 +220,28 @@ class Fmi3Instance(Instance):
     def _do_step(self, time: float, length: float) -> None:
         self.slave.doStep(time, length)
 
-    def reader(self, names: Sequence[str]) -> Callable[[], list[float]]:
+    def array_reader(self, names: Sequence[str]) -> Callable[[], Array]:
         arguments, values, places = self._arguments(names)
 
-        def read() -> list[float]:
+        def read() -> Array:
             self.slave.fmi3GetFloat64(*arguments)
-            return [values[place] for place in places]
+            return values[places]
 
         return read
 
-    def writer(self, names: Sequence[str]) -> Callable[[Sequence[float]], None]:
+    def writer(self, names: Sequence[str]) -> Writer:
         arguments, values, places = self._arguments(names)
 
-        def write(new: Sequence[float]) -> None:
+        def write(new: Sequence[float] | Array) -> None:
             with self.explaining():
                 if len(places) < len(values):
                     self.slave.fmi3GetFloat64(*arguments)
-                for place, value in zip(places, new, strict=True):
-                    values[place] = value
+                values[places] = new
                 self.slave.fmi3SetFloat64(*arguments)
 
         return write
 
-    def _arguments(self, names: Sequence[str]) -> tuple[tuple[Any, ...], Any, list[int]]:
+    def _arguments(self, names: Sequence[str]) -> tuple[tuple[Any, ...], Array, NDArray[np.intp]]:
         """Those of a get or set, the buffer among them, and where each name lies in it."""
         variables, count = [self._variable(name) for name in names], 0
         firsts: dict[int, int] = {}
@@ -242,4 +250,5 @@ class Fmi3Instance(Instance):
                 firsts[variable.valueReference], count = count, count + _length(variable)
         references, values = (ctypes.c_uint32 * len(firsts))(*firsts), (ctypes.c_double * count)()
         places = [firsts[variable.valueReference] + self.fmu.positions[variable.name] for variable in variables]
-        return (self.slave.component, references, len(firsts), values, count), values, places
+        arguments = self.slave.component, references, len(firsts), values, count
+        return arguments, np.asarray(values), np.array(places, np.intp)

@@ -15,7 +15,8 @@ from tirefmu.core.layout import Layout, Variable, layout_of, unknown_name
 from tirefmu.core.slave import Slave
 from tirefmu.core.variables import Output
 from tirefmu.slaves.vehicle import Vehicle
-from tirefmu.studies.cosimulation import Array, Parameters, settings_from
+from tirefmu.studies.cosimulation import Parameters, settings_from
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.trim import Point, trimmed
 
 NUDGE = 0.01

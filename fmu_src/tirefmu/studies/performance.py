@@ -10,9 +10,8 @@ import numpy as np
 from tirefmu.files.parameters import Settings
 from tirefmu.files.powertrain_ports import PowertrainFile
 from tirefmu.slaves.tire import Tire
-from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import Vehicle, overridden_notes, settings_of
-from tirefmu.studies.fmu import Instance
+from tirefmu.studies.fmu import Array, Instance
 from tirefmu.studies.powertrain_link import PowertrainLink
 from tirefmu.studies.results import Result, data_frame
 from tirefmu.studies.straight_run import AT_REST, Link, MeteredCar, friction_inputs, run_straight

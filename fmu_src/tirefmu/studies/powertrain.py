@@ -10,8 +10,7 @@ import numpy as np
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
 from tirefmu.files.powertrain_ports import Port
-from tirefmu.studies.cosimulation import Array
-from tirefmu.studies.fmu import Fmu
+from tirefmu.studies.fmu import Array, Fmu
 from tirefmu.studies.systems import MASTERS
 from tirefmu.studies.wired_powertrain import Wire, WiredPowertrain, open_powertrain, real_ports, wire_to
 

@@ -10,9 +10,8 @@ from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import unknown_name
 from tirefmu.core.slave import Slave
 from tirefmu.files.powertrain_ports import Port, PowertrainFile, read_powertrain
-from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import opened
-from tirefmu.studies.fmu import Fmu, Instance
+from tirefmu.studies.fmu import Array, Fmu, Instance
 from tirefmu.studies.straight_run import run_straight
 from tirefmu.studies.wired_powertrain import BRAKES, Wire, WiredPowertrain, open_powertrain, real_ports, wire_to
 

@@ -11,7 +11,8 @@ from tirefmu.files.parameters import Settings
 from tirefmu.physics.axle_loads import axle_loads
 from tirefmu.slaves.tire import Tire
 from tirefmu.slaves.vehicle import Vehicle
-from tirefmu.studies.cosimulation import Array, cosimulate
+from tirefmu.studies.cosimulation import cosimulate
+from tirefmu.studies.fmu import Array
 
 STEP = 0.005
 LAUNCH_AT, BRAKE_AT, STOP_AT = 0.5, 5.5, 13.0  # s

@@ -13,9 +13,9 @@ from tirefmu.files.cycles import Road
 from tirefmu.slaves.car import Car
 from tirefmu.slaves.driven import SIDES, with_driver
 from tirefmu.slaves.energy_meter import EnergyMeter
-from tirefmu.studies.cosimulation import MOST_STEPS, Array
+from tirefmu.studies.cosimulation import MOST_STEPS
 from tirefmu.studies.driven_car import rates, started
-from tirefmu.studies.fmu import Instance
+from tirefmu.studies.fmu import Array, Instance
 
 MeteredCar = with_driver(Car).extended(EnergyMeter)
 

@@ -7,7 +7,7 @@ from tirefmu.core.errors import ModelError
 from tirefmu.files.parameters import Settings
 from tirefmu.slaves.cornering_tire import CorneringTire
 from tirefmu.slaves.wheels import Wheel, wheels_of
-from tirefmu.studies.fmu import Fmu, Instance
+from tirefmu.studies.fmu import Array, Fmu, Instance
 
 MASTERS = ("jacobi", "gauss_seidel")
 
@@ -17,8 +17,8 @@ class System(Protocol):
     """Their start values."""
     outputs: list[str]
 
-    def initialize(self, inputs: Sequence[float]) -> list[float]: ...
-    def step(self, time: float, length: float, inputs: Sequence[float]) -> list[float]: ...
+    def initialize(self, inputs: Array) -> Array | list[float]: ...
+    def step(self, time: float, length: float, inputs: Array) -> Array | list[float]: ...
 
 
 def _instantiate(fmu: Fmu, name: str, settings: Settings, axle: int = 1, tire_radius: float = 0.3) -> Instance:
@@ -34,14 +34,14 @@ class SingleFmu:
         self._instance = _instantiate(fmu, fmu.description.modelName, settings)
         names, self.outputs = fmu.names("input"), fmu.names("output")
         self.inputs = dict(zip(names, self._instance.reader(names)(), strict=True))
-        self._write, self._read = self._instance.writer(names), self._instance.reader(self.outputs)
+        self._write, self._read = self._instance.writer(names), self._instance.array_reader(self.outputs)
 
-    def initialize(self, inputs: Sequence[float]) -> list[float]:
+    def initialize(self, inputs: Array) -> Array:
         self._write(inputs)
         self._instance.exit_initialization()
         return self._read()
 
-    def step(self, time: float, length: float, inputs: Sequence[float]) -> list[float]:
+    def step(self, time: float, length: float, inputs: Array) -> Array:
         self._write(inputs)
         self._instance.step(time, length)
         return self._read()
@@ -105,26 +105,28 @@ class VehicleOnTires:
         self._from_body: list[float] = []
         self._from_tires: list[list[float]] = [[0.0] * len(tire_outputs) for _ in wheels]
 
-    def initialize(self, inputs: Sequence[float]) -> list[float]:
-        self._feed_body(inputs)
+    def initialize(self, inputs: Array) -> list[float]:
+        values = inputs.tolist()
+        self._feed_body(values)
         self._from_body = self._read_body()
-        self._feed_tires(inputs)
+        self._feed_tires(values)
         for instance in self._tires:
             instance.exit_initialization()
         self._from_tires = [read() for read in self._tire_readers]
-        self._feed_body(inputs)
+        self._feed_body(values)
         self._body.exit_initialization()
         return self._collect()
 
-    def step(self, time: float, length: float, inputs: Sequence[float]) -> list[float]:
+    def step(self, time: float, length: float, inputs: Array) -> list[float]:
+        values = inputs.tolist()
         if not self._tires_first:
-            self._feed_body(inputs)
-        self._feed_tires(inputs)
+            self._feed_body(values)
+        self._feed_tires(values)
         for instance in self._tires:
             instance.step(time, length)
         self._from_tires = [read() for read in self._tire_readers]
         if self._tires_first:
-            self._feed_body(inputs)
+            self._feed_body(values)
         self._body.step(time, length)
         return self._collect()
 

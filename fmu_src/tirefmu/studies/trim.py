@@ -11,7 +11,7 @@ import numpy as np
 
 from tirefmu.core.errors import ModelError
 from tirefmu.core.layout import Variable
-from tirefmu.studies.cosimulation import Array
+from tirefmu.studies.fmu import Array
 
 MOST_ROUNDS, MOST_STEPS = 40, 400
 FIRST_STEP, LONGEST_STEP = 1e-4, 1e6  # s

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tirefmu.core.variables import Parameter, Switch
-from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import rates
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.manoeuvres import signals
 from tirefmu.studies.manoeuvres.manoeuvre import (
     LEAD_IN,

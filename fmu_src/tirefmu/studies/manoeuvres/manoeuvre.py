@@ -13,8 +13,9 @@ from tirefmu.core.layout import unknown_name
 from tirefmu.core.units import DISPLAY_UNITS
 from tirefmu.core.variables import Choice, Declaration, Parameter
 from tirefmu.files.quantities import number_for
-from tirefmu.studies.cosimulation import Array, Controller
+from tirefmu.studies.cosimulation import Controller
 from tirefmu.studies.driven_car import rates
+from tirefmu.studies.fmu import Array
 
 if TYPE_CHECKING:
     from tirefmu.studies.manoeuvres.track_car import TrackCar

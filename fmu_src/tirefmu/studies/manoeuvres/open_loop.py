@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tirefmu.core.variables import Parameter
-from tirefmu.studies.cosimulation import Array
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.manoeuvres import signals
 from tirefmu.studies.manoeuvres.manoeuvre import (
     LEAD_IN,

@@ -14,8 +14,8 @@ from tirefmu.core.variables import Declaration, Input, Parameter
 from tirefmu.files.table_units import split_heading
 from tirefmu.files.tables import Column, Table, read_table
 from tirefmu.slaves.driver_controls import Pedals, Steering
-from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import rates
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.manoeuvres.manoeuvre import PEDALS, STEP, Manoeuvre, Plan, Run, optional, steered, times_until
 from tirefmu.studies.manoeuvres.ride import RIDE_STEP
 from tirefmu.studies.manoeuvres.track_car import TrackCar

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from tirefmu.core.extras import needing_extra
-from tirefmu.studies.cosimulation import Array
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.manoeuvres.running import ManoeuvreResult
 from tirefmu.studies.report import templates
 

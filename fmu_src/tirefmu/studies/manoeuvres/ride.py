@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tirefmu.core.variables import Choice, Count, Parameter
-from tirefmu.studies.cosimulation import Array
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.manoeuvres import roughness, signals
 from tirefmu.studies.manoeuvres.manoeuvre import (
     Curve,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tirefmu.studies.cosimulation import Array
+from tirefmu.studies.fmu import Array
 
 CLASS_A = 16e-6  # m3
 """The spectral density of height at REFERENCE, in the middle of class A. Each further class has four times as much."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tirefmu.studies.cosimulation import Array
+from tirefmu.studies.fmu import Array
 
 
 def peak(values: Array) -> float:

@@ -12,8 +12,8 @@ from tirefmu.core.slave import Slave
 from tirefmu.files.parameters import Settings
 from tirefmu.physics.axle_loads import Mass, combined
 from tirefmu.slaves.turning_body import SIDES
-from tirefmu.studies.cosimulation import Array
 from tirefmu.studies.driven_car import Stopped, drive
+from tirefmu.studies.fmu import Array
 from tirefmu.studies.manoeuvres.manoeuvre import Plan, Run, along_an_arc, from_origin, times_until
 
 
