@@ -72,7 +72,7 @@ def main() -> None:
         cases |= {f"`tirefmu {line}`": command(line, folder) for line in COMMANDS}
         rows = [[name, *(f"{seconds:.2f}" for seconds in best_times(action))] for name, action in cases.items()]
     print(f"{processor()}, load {os.getloadavg()[0]:.1f}; the best of {REPEATS}\n")
-    print(markdown(["", "CPU [s]", "wall [s]"], rows))
+    print(markdown(["", "CPU, s", "wall, s"], rows))
 
 
 if __name__ == "__main__":
