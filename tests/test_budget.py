@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from tirefmu import ModelError, State, cosimulate
+from tirefmu import ModelError, State, cosimulate, with_driver
 from tirefmu.core.layout import layout_of
 from tirefmu.files.parameters import Settings
 from tirefmu.slaves.catalog import MODELS
@@ -61,7 +61,8 @@ def test_steps_that_spend_their_budget_stay_right(build_fmu, car):
 
 
 @pytest.mark.slow
-def test_a_subclass_with_a_faster_motion_keeps_its_error_control():
+@pytest.mark.parametrize("driven", [False, True])
+def test_a_subclass_with_a_faster_motion_keeps_its_error_control(driven):
     frequency = 5e4  # rad/s: five radians in its base's shortest sub-step
 
     class Ringing(MODELS["HandlingCar"]):
@@ -71,7 +72,7 @@ def test_a_subclass_with_a_faster_motion_keeps_its_error_control():
             super().equations()
             self.der.sine, self.der.cosine = frequency * self.cosine, -frequency * self.sine
 
-    car = Ringing()
+    car = (with_driver(Ringing) if driven else Ringing)()
     car.do_step(0.0, STEP)
     assert (car.sine, car.cosine) == pytest.approx((np.sin(frequency * STEP), np.cos(frequency * STEP)), abs=0.02)
 

@@ -31,9 +31,13 @@ class Floor(NamedTuple):
 
 def shortest_substep(model: Any) -> Value:
     """0 for a user's subclass that has its own equations and names none: it may move faster than its base."""
-    kind = type(model)
-    authors = {method.__module__.partition(".")[0] for method in (kind.equations, kind.shortest_substep)}
-    return model.shortest_substep() if len(authors) == 1 else 0.0
+
+    def packages_defining(method: str) -> set[str]:
+        owners = (base for base in type(model).__mro__ if method in vars(base))
+        return {vars(owner)[method].__module__.partition(".")[0] for owner in owners}
+
+    is_known = packages_defining("equations") <= packages_defining("shortest_substep")
+    return model.shortest_substep() if is_known else 0.0
 
 
 def is_spent(attempts: Value, communication_step: Value, shortest_substep: Value) -> Value:
